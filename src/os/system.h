@@ -1,0 +1,43 @@
+// The primitives through which the library sees time, threads and memory. The simulator links its own definitions in
+// place of system.cpp. None of them throws or is a pthread cancellation point.
+#pragma once
+
+#include <pthread.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "os/atomic.h"
+
+namespace libpool::os {
+
+using Nanos = std::int64_t;
+inline constexpr Nanos kForever = INT64_MAX;
+
+// The monotonic clock; never negative.
+Nanos now();
+
+// Keeps the CPU for about this long without touching shared memory.
+void spinFor(Nanos duration);
+
+using FutexWord = Atomic<std::uint32_t>;
+
+// Sleeps if the word still holds `expected`, until a wake or until now() reaches `deadline`. May return for no reason.
+void futexWait(const FutexWord& word, std::uint32_t expected, Nanos deadline);
+
+// Uses only the address, so the word may already be freed.
+void futexWake(const FutexWord* word, int count);
+
+[[nodiscard]] bool startThread(pthread_t& thread, std::size_t stackSize, void* (*entry)(void*), void* argument);
+void joinThread(pthread_t thread);
+void detachThread(pthread_t thread);
+
+// As malloc and free. Unlike `new`, they survive exhaustion in a library that a C host has loaded.
+[[nodiscard]] void* allocate(std::size_t bytes);
+void deallocate(void* memory);
+
+// Zeroed memory that goes back to the system when it is unmapped, wherever it lies. Null on exhaustion.
+[[nodiscard]] void* mapPages(std::size_t bytes);
+void unmapPages(void* memory, std::size_t bytes);
+
+}  // namespace libpool::os
