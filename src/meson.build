@@ -8,5 +8,6 @@ abseil_headers_dep = dependency('absl_base', include_type: 'system').partial_dep
 system_sources = files('os/system.cpp')
 
 core_sources = files(
+  'os/cgroup.cpp',
   'os/cpu_count.cpp',
 )
