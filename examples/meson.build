@@ -1,0 +1,1 @@
+# Each example is also a test, so that what users copy keeps working.
