@@ -1,0 +1,24 @@
+# catch2_main_dep gives a test executable its main() and the headers of support/.
+catch2_dep = dependency('catch2', version: '>=2.13', include_type: 'system')
+# Assertions without a try block of their own compile faster; an escaping exception still fails its test.
+catch2_args = ['-DCATCH_CONFIG_FAST_COMPILE']
+
+if catch2_dep.version().version_compare('>=3')
+  catch2_dep = dependency('catch2-with-main', include_type: 'system')
+  catch2_main = []
+else
+  catch2_args += ['-DCATCH_CONFIG_DISABLE_MATCHERS']
+  catch2_main = static_library('catch2_main', 'support/catch2_main.cpp',
+    cpp_args: catch2_args,
+    dependencies: catch2_dep,
+    override_options: ['optimization=0', 'debug=false', 'b_sanitize=none'],
+  )
+endif
+
+support_dep = declare_dependency(include_directories: include_directories('support'), dependencies: threads_dep)
+catch2_main_dep = declare_dependency(
+  compile_args: catch2_args,
+  link_with: catch2_main,
+  dependencies: [catch2_dep, support_dep],
+)
+

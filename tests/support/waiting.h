@@ -1,0 +1,71 @@
+// Waits that force a state in a test. They are safe on any thread, and abort the process rather than hang.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+
+namespace support {
+
+// Long enough that only a hang reaches it, even on a loaded machine.
+inline constexpr std::chrono::nanoseconds kHang = std::chrono::seconds(60);
+inline constexpr int64_t kHangNs = kHang.count();
+
+[[noreturn]] inline void die(const char* reason) {
+  (void)std::fprintf(stderr, "test aborted: %s\n", reason);
+  std::abort();
+}
+
+// Opens for good after `count` calls of countDown(). A waiter may destroy it as soon as wait() returns.
+class Latch {
+ public:
+  explicit Latch(int count) : remaining_(count) {}
+
+  void countDown() {
+    const std::lock_guard lock(mutex_);
+    if (--remaining_ == 0) opened_.notify_all();
+  }
+
+  void wait() {
+    std::unique_lock lock(mutex_);
+    if (!opened_.wait_for(lock, kHang, [this] { return remaining_ <= 0; })) die("a latch never opened");
+  }
+
+  void arriveAndWait() {
+    countDown();
+    wait();
+  }
+
+  bool isOpen() {
+    const std::lock_guard lock(mutex_);
+    return remaining_ <= 0;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable opened_;
+  int remaining_;  // guarded by mutex_
+};
+
+class Gate : public Latch {
+ public:
+  Gate() : Latch(1) {}
+  void open() { countDown(); }
+};
+
+// Polls for a state that nothing announces, such as a worker having left. False after kHang.
+template <typename Predicate>
+[[nodiscard]] bool eventually(Predicate holds) {
+  const auto deadline = std::chrono::steady_clock::now() + kHang;
+  while (!holds()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  return true;
+}
+
+}  // namespace support
