@@ -10,25 +10,23 @@ endif
 libpool = both_libraries('pool', capi_sources, core_sources, system_sources,
   include_directories: [public_include, core_include],
   dependencies: [abseil_headers_dep, threads_dep],
+  cpp_args: cpp.get_supported_arguments('-Wthread-safety'),
   override_options: ['cpp_std=c++20'],
   gnu_symbol_visibility: 'inlineshidden',
   link_args: shared_link_args,
   link_depends: version_script,
   pic: true,
   version: meson.project_version(),
-  soversion: '0',
+  soversion: version_parts[0],
   install: true,
 )
+alias_target('libraries', libpool.get_shared_lib(), libpool.get_static_lib())
 
 libpool_dep = declare_dependency(link_with: libpool.get_shared_lib(), include_directories: public_include)
 libpool_static_dep = declare_dependency(link_with: libpool.get_static_lib(), include_directories: public_include,
   dependencies: threads_dep)
-meson.override_dependency('libpool', libpool_dep)
 
-install_headers('../include/libpool.h')
-import('pkgconfig').generate(
-  name: 'libpool',
-  description: 'A thread pool with the features of Java\'s ThreadPoolExecutor, behind a C ABI',
-  libraries: ['-L${libdir}', '-lpool'],
-  libraries_private: ['-lstdc++', '-pthread'],
-)
+# The first override also answers a parent project that does not say which kind it wants.
+foreach static : get_option('default_library') == 'static' ? [true, false] : [false, true]
+  meson.override_dependency('libpool', static ? libpool_static_dep : libpool_dep, static: static)
+endforeach

@@ -1,0 +1,34 @@
+install_headers('../include/libpool.h')
+
+# What a C program must add when it links libpool.a.
+cpp_runtime = cpp.get_define('_LIBCPP_VERSION', prefix: '#include <version>') == '' ? '-lstdc++' : '-lc++'
+static_link_args = [cpp_runtime, '-lm', '-pthread']
+
+# The libraries are spelled out because Meson would list Abseil as a requirement, which users do not need.
+import('pkgconfig').generate(
+  name: 'libpool',
+  description: 'A thread pool with the features of Java\'s ThreadPoolExecutor, behind a C ABI',
+  libraries: ['-L${libdir}', '-lpool'],
+  libraries_private: static_link_args,
+)
+
+# The CMake package finds its prefix from its own place, so that an install can be moved. Meson's cmake module is not
+# used because it would make CMake a requirement of the build.
+cmake_dir = get_option('libdir') / 'cmake/libpool'
+cmake_prefix = get_option('prefix')
+if not import('fs').is_absolute(cmake_dir)
+  cmake_prefix = '${_libpool_dir}'
+  foreach level : cmake_dir.split('/')
+    cmake_prefix += '/..'
+  endforeach
+endif
+
+foreach name : ['libpool-config.cmake', 'libpool-config-version.cmake']
+  configure_file(input: name + '.in', output: name, install_dir: cmake_dir, configuration: {
+    'include_dir': cmake_prefix / get_option('includedir'),
+    'major': version_parts[0],
+    'pointer_size': cpp.sizeof('void*'),
+    'static_link_args': ';'.join(static_link_args),
+    'version': meson.project_version(),
+  })
+endforeach
