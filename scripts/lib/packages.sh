@@ -32,7 +32,8 @@ install_packages() {
       echo "Packages are missing. As root, run: apt-get install $*" >&2
       return 1
     fi
-    apt=(sudo "${apt[@]}")
+    # A background stage has no terminal to ask for a password on, and must fail rather than hang.
+    if [[ -t 0 ]]; then apt=(sudo "${apt[@]}"); else apt=(sudo --non-interactive "${apt[@]}"); fi
   fi
   echo "Installing missing packages: $*" >&2
   # One unreachable third-party source fails the update, and need not stop the install.
