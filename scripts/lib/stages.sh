@@ -28,8 +28,8 @@ run_stage() {
   set +e
   { time (
     set -e
-    "$@"
-  ) >"$stage_dir/$name.log" 2>&1; } 2>"$stage_dir/$name.time"
+    "$@" >"$stage_dir/$name.log" 2>&1
+  ); } 2>"$stage_dir/$name.time"
 }
 
 # Waits until a stage has ended, and prints it.
