@@ -19,6 +19,7 @@ Nanos now();
 
 // Keeps the CPU for about this long without touching shared memory.
 void spinFor(Nanos duration);
+inline constexpr Nanos kShortestSpin = 40;
 
 using FutexWord = Atomic<std::uint32_t>;
 

@@ -1,0 +1,16 @@
+#include "os/lock.h"
+
+#include "os/deadline.h"
+
+namespace libpool::os {
+
+void Lock::lockContended() {
+  for (Nanos pause = kMicrosecond; pause <= 8 * kMicrosecond; pause *= 2) {
+    spinFor(pause);
+    if (take()) return;
+  }
+  // Stays contended once taken: another thread may be asleep behind this one.
+  while (word_.exchange(kContended, std::memory_order_acquire) != kFree) futexWait(word_, kContended, kForever);
+}
+
+}  // namespace libpool::os

@@ -1,0 +1,51 @@
+// A one-word lock for very short critical sections.
+//
+// States: free -> held -> (a thread is about to sleep) contended -> free.
+// A loser stays away for microseconds at a time, so that the winner does a run of operations on a warm cache line,
+// and then sleeps, since the holder may have been preempted. unlock touches nothing after its exchange, so the next
+// holder may free the lock.
+#pragma once
+
+#include "absl/base/optimization.h"
+#include "absl/base/thread_annotations.h"
+#include "os/system.h"
+
+namespace libpool::os {
+
+class ABSL_LOCKABLE Lock {
+ public:
+  void lock() ABSL_EXCLUSIVE_LOCK_FUNCTION() {
+    if (ABSL_PREDICT_FALSE(!take())) lockContended();
+  }
+
+  void unlock() ABSL_UNLOCK_FUNCTION() {
+    // Release: hands the guarded fields to the next holder.
+    if (ABSL_PREDICT_FALSE(word_.exchange(kFree, std::memory_order_release) == kContended)) futexWake(&word_, 1);
+  }
+
+ private:
+  static constexpr std::uint32_t kFree = 0;
+  static constexpr std::uint32_t kHeld = 1;
+  static constexpr std::uint32_t kContended = 2;
+
+  bool take() {
+    std::uint32_t expected = kFree;
+    return word_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire, std::memory_order_relaxed);
+  }
+  void lockContended();
+
+  FutexWord word_{kFree};
+};
+
+class ABSL_SCOPED_LOCKABLE Locked {
+ public:
+  explicit Locked(Lock& lock) ABSL_EXCLUSIVE_LOCK_FUNCTION(lock) : lock_(lock) { lock.lock(); }
+  Locked(const Locked&) = delete;
+  Locked& operator=(const Locked&) = delete;
+  ~Locked() ABSL_UNLOCK_FUNCTION() { lock_.unlock(); }
+
+ private:
+  Lock& lock_;
+};
+
+}  // namespace libpool::os

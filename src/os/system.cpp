@@ -1,0 +1,88 @@
+#include "os/system.h"
+
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+#include <limits>
+
+#include "os/undisturbed.h"
+
+namespace libpool::os {
+namespace {
+
+constexpr Nanos kSecond = 1'000'000'000;
+
+// SYS_futex takes longs even where time_t has grown to 64 bits.
+struct KernelTime {
+  long seconds;
+  long nanoseconds;
+};
+
+void relaxCpu() {
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
+#endif
+}
+
+}  // namespace
+
+Nanos now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * kSecond + time.tv_nsec;
+}
+
+void spinFor(Nanos duration) {
+  relaxCpu();
+  // Reading the clock twice would overshoot the shortest pauses.
+  if (duration <= kShortestSpin) return;
+  for (const Nanos end = now() + duration; now() < end;) relaxCpu();
+}
+
+void futexWait(const FutexWord& word, std::uint32_t expected, Nanos deadline) {
+  const KeepErrno keepErrno;
+  const KernelTime until{static_cast<long>(std::min<Nanos>(deadline / kSecond, std::numeric_limits<long>::max())),
+                         static_cast<long>(deadline % kSecond)};
+  // The bitset form takes an absolute time on the monotonic clock.
+  syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline == kForever ? nullptr : &until, nullptr,
+          FUTEX_BITSET_MATCH_ANY);
+}
+
+void futexWake(const FutexWord* word, int count) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count); }
+
+bool startThread(pthread_t& thread, std::size_t stackSize, void* (*entry)(void*), void* argument) {
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0) return false;
+  const bool started = pthread_attr_setstacksize(&attributes, stackSize) == 0 &&
+                       pthread_create(&thread, &attributes, entry, argument) == 0;
+  pthread_attr_destroy(&attributes);
+  return started;
+}
+
+void joinThread(pthread_t thread) {
+  const NoCancellation noCancellation;
+  pthread_join(thread, nullptr);
+}
+
+void detachThread(pthread_t thread) { pthread_detach(thread); }
+
+void* allocate(std::size_t bytes) { return std::malloc(bytes); }
+
+void deallocate(void* memory) { std::free(memory); }
+
+void* mapPages(std::size_t bytes) {
+  // One call that fills the page tables is far cheaper than a fault per page.
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  return memory == MAP_FAILED ? nullptr : memory;
+}
+
+void unmapPages(void* memory, std::size_t bytes) { munmap(memory, bytes); }
+
+}  // namespace libpool::os

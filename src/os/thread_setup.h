@@ -1,0 +1,51 @@
+// What a new thread would otherwise inherit from whichever submitter happened to start it.
+#pragma once
+
+#include <sched.h>
+
+#include <array>
+#include <csignal>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace libpool::os {
+
+class ThreadSetup {
+ public:
+  // Captures the calling thread's signal mask and CPU affinity.
+  ThreadSetup();
+
+  void applyToThisThread(bool blockHostSignals) const;
+
+  // Whether two threads can run at once, without which spinning only delays the other.
+  [[nodiscard]] bool parallel() const;
+
+ private:
+  sigset_t mask_{};
+  std::array<cpu_set_t, 8> affinity_{};  // room for the kernel's limit of 8192 CPUs
+};
+
+enum class Signals { kNone, kHost, kAll };
+
+void blockSignals(Signals signals);
+
+// A thread started in this scope is born with the signals blocked, so no handler runs before it has set its mask.
+class SignalsBlocked {
+ public:
+  explicit SignalsBlocked(Signals signals);
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked();
+
+ private:
+  sigset_t previous_{};
+};
+
+// "<name>-<suffix>", the name cut to fit at a character boundary.
+void nameThisThread(std::string_view name, std::string_view suffix);
+
+// 0 gives the system's default, but at least 1 MiB; a size too small for a thread is raised.
+std::size_t resolveStackSize(std::size_t requested);
+
+}  // namespace libpool::os
