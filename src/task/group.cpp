@@ -1,0 +1,161 @@
+#include "task/group.h"
+
+#include "task/callback.h"
+
+namespace libpool {
+
+os::Wake Group::notify(bool wanted) { return wanted && waiters_ > 0 ? changed_.notifyAll() : os::Wake(); }
+
+void Group::dropHold() {
+  const bool last = --holds_ == 0;
+  lock_.unlock();
+  if (last) os::destroy(this);
+}
+
+bool Group::join(Task& task) {
+  os::Wake wake;
+  const os::Locked locked(lock_);
+  if (cancelled()) return false;
+  members_.pushBack(task.membership().link);
+  ++memberCount_;
+  ++holds_;
+  spins_ = task.is(Task::kSpins);
+  wake = notify(helpers_ > 0);
+  return true;
+}
+
+void Group::withdraw(Task& task) {
+  lock_.lock();
+  task.membership().link.unlink();
+  --memberCount_;
+  const os::Wake wake = notify(true);
+  dropHold();
+}
+
+void Group::offer(Task& task) {
+  const os::Locked locked(lock_);
+  // To the back, where every cursor has yet to see it.
+  task.membership().link.unlink();
+  members_.pushBack(task.membership().link);
+  notify(helpers_ > 0);
+}
+
+bool Group::leave(Task& task, absl::FunctionRef<void()> publish) {
+  lock_.lock();
+  task.membership().link.unlink();
+  --memberCount_;
+  if (firstFailure_ == LIBPOOL_OK) firstFailure_ = task.outcome();
+  const bool uncollected = collects_ && released_;
+  if (collects_ && !released_) {
+    ended_.pushBack(task.membership().link);
+    readyFlag_.set(true);
+  }
+  publish();
+  const os::Wake wake = notify(collects_ || memberCount_ == 0);
+  dropHold();
+  return uncollected;
+}
+
+libpool_status_t Group::descriptor(int& descriptor) {
+  const os::Locked locked(lock_);
+  descriptor = readyFlag_.open();
+  readyFlag_.set(!ended_.empty());
+  return descriptor < 0 ? LIBPOOL_NO_MEMORY : LIBPOOL_OK;
+}
+
+void Group::release() {
+  repeatWhile([&] {
+    lock_.lock();
+    released_ = true;
+    readyFlag_.close();
+    Task* task = ended_.popFront();
+    if (task == nullptr) {
+      dropHold();
+      return false;
+    }
+    lock_.unlock();
+    task->release();
+    return true;
+  });
+}
+
+Group::Visit::Visit(Group& group) : group_(group) {
+  const os::Locked locked(group_.lock_);
+  ++group_.holds_;
+}
+
+Group::Visit::~Visit() {
+  group_.lock_.lock();
+  cursor_.unlink();
+  if (blocked_ != nullptr) blocked_->unlink();
+  group_.dropHold();
+}
+
+Task* Group::Visit::advanceTo(absl::FunctionRef<bool(Task&)> matches) {
+  Link<Task>& end = group_.members_.end();
+  Link<Task>* link = cursor_.linked() ? &cursor_.next() : &end.next();
+  cursor_.unlink();
+  while (link != &end && (link->owner() == nullptr || !matches(*link->owner()))) link = &link->next();
+  cursor_.insertBefore(link == &end ? end : link->next());
+  return link->owner();
+}
+
+bool Group::Visit::allMembers(absl::FunctionRef<bool(Task&)> match) {
+  Link<Task>& end = group_.members_.end();
+  for (Link<Task>* link = &end.next(); link != &end; link = &link->next()) {
+    if (link->owner() != nullptr && !match(*link->owner())) return false;
+  }
+  return true;
+}
+
+Group::Visit::Result Group::Visit::wait(Until until, os::Nanos deadline, const Waiter& waiter) {
+  const os::Locked locked(group_.lock_);
+  // One stuck member holds up a wait for all; a wait for the next is stuck only if every member is.
+  const bool oneSticks = waiter.mayBeStuck && until == Until::kEmpty;
+  for (;;) {
+    if (until == Until::kNextEnded && !group_.ended_.empty()) {
+      Task* task = group_.ended_.popFront();
+      group_.readyFlag_.set(!group_.ended_.empty());
+      return {.ended = task};
+    }
+    if (group_.memberCount_ == 0) return {.status = until == Until::kEmpty ? group_.firstFailure_ : LIBPOOL_EMPTY};
+    if (waiter.mayBeStuck && !oneSticks && allMembers(waiter.stuck)) return {.status = LIBPOOL_DEADLOCK};
+    if (oneSticks && advanceTo(waiter.stuck) != nullptr) return {.status = LIBPOOL_DEADLOCK};
+    if (waiter.helps) {
+      if (oneSticks) cursor_.unlink();  // that search has used the cursor up
+      if (Task* task = advanceTo(waiter.claim)) return {.claimed = task};
+    }
+    if (os::hasPassed(deadline)) return {.status = LIBPOOL_TIMEOUT};
+
+    const std::uint32_t watchesJoins = waiter.helps || waiter.mayBeStuck ? 1 : 0;
+    ++group_.waiters_;
+    group_.helpers_ += watchesJoins;
+    group_.changed_.wait(group_.lock_, deadline, os::Event::Spin{group_.spins_});
+    group_.helpers_ -= watchesJoins;
+    --group_.waiters_;
+  }
+}
+
+Task::Duty Group::Visit::stopNext(Task::Reason reason) {
+  const os::Locked locked(group_.lock_);
+  if (!group_.cancelled()) {
+    group_.cancelled_.store(true, std::memory_order_release);
+    group_.blocked_.forEach([](os::Event& event) { event.notifyAll(); });
+  }
+  Task::Duty duty;
+  advanceTo([&](Task& task) { return static_cast<bool>(duty = task.requestStop(reason)); });
+  return duty;
+}
+
+void Group::Visit::rewind() {
+  const os::Locked locked(group_.lock_);
+  cursor_.unlink();
+}
+
+void Group::Visit::notifyOnCancel(Link<os::Event>& event) {
+  const os::Locked locked(group_.lock_);
+  blocked_ = &event;
+  group_.blocked_.pushBack(event);
+}
+
+}  // namespace libpool

@@ -1,0 +1,50 @@
+#include "task/interrupt.h"
+
+namespace libpool {
+
+Interrupt::Call Interrupt::raise() {
+  os::Wake wake;
+  const os::Locked locked(lock_);
+  wake = changed_.notifyAll();
+  if (call_.wake != nullptr) {
+    calling_ = true;
+    caller_ = pthread_self();
+  }
+  return std::exchange(call_, {});
+}
+
+void Interrupt::delivered(const Call& made) {
+  os::Wake wake;
+  const os::Locked locked(lock_);
+  if (made.wake != nullptr) calling_ = false;
+  ++deliveries_;
+  wake = changed_.notifyAll();
+}
+
+bool Interrupt::sleepUntil(os::Nanos deadline, absl::FunctionRef<bool()> interrupted) {
+  const os::Locked locked(lock_);
+  while (!interrupted()) {
+    if (os::hasPassed(deadline)) return true;
+    changed_.wait(lock_, deadline);
+  }
+  return false;
+}
+
+bool Interrupt::replaceCall(Call call, absl::FunctionRef<bool()> interrupted) {
+  const os::Locked locked(lock_);
+  // A task that interrupts itself may get here from inside its own call.
+  while (calling_ && pthread_equal(caller_, pthread_self()) == 0) changed_.wait(lock_, os::kForever);
+  // Checked under the lock: either this sees the interrupt or its raise sees the call.
+  const bool keep = !interrupted();
+  call_ = keep ? call : Call{};
+  return keep;
+}
+
+void Interrupt::reset(int deliveriesOwed) {
+  const os::Locked locked(lock_);
+  while (deliveries_ < deliveriesOwed) changed_.wait(lock_, os::kForever);
+  deliveries_ = 0;
+  call_ = {};
+}
+
+}  // namespace libpool

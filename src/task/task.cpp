@@ -1,0 +1,152 @@
+#include "task/task.h"
+
+#include "task/callback.h"
+
+namespace libpool {
+
+Task* Task::create(Executor& pool, os::ProcessStamp stamp, const libpool_task_t& description, unsigned traits,
+                   std::uint32_t references) {
+  if (description.group != nullptr) traits |= kGrouped;
+  if (description.period_ns > 0) traits |= kPeriodic;
+  if (description.period_ns > 0 || description.delay_ns > 0) traits |= kTimed | kExempt;
+  if (description.timeout_ns > 0) traits |= kTimed | kExpires;
+  if ((description.flags & LIBPOOL_TASK_NEVER_INLINE) != 0) traits |= kNeverInline;
+  void* memory = os::allocate(sizeWith(traits));
+  return memory == nullptr ? nullptr : new (memory) Task(pool, stamp, description, traits, references);
+}
+
+Task::Task(Executor& pool, os::ProcessStamp stamp, const libpool_task_t& description, unsigned traits,
+           std::uint32_t references)
+    : references_(references),
+      work_{description.run, description.call, description.arg, description.destroy_arg},
+      traits_(static_cast<std::uint16_t>(traits)),
+      stamp_(stamp),
+      priority_(description.priority),
+      pool_(&pool),
+      destroyResult_(description.destroy_result) {
+  if (is(kGrouped)) new (placeOf(kGrouped)) Membership{Link(this), reinterpret_cast<Group*>(description.group)};
+  if (is(kRanked)) new (placeOf(kRanked)) Ranking{Link(this)};
+  if (is(kTimed)) new (placeOf(kTimed)) Timing{};
+  if (is(kPeriodic)) new (placeOf(kPeriodic)) Series{Link(this), description.period_ns, description.repeat};
+}
+
+void Task::free() {
+  this->~Task();
+  os::deallocate(this);
+}
+
+void Task::begin(Phase phase) {
+  state_.store(withPhase(references_.load(std::memory_order_relaxed) == 0 ? kAbandoned : 0, phase),
+               std::memory_order_relaxed);
+}
+
+bool Task::fallDue() {
+  if (!move(Phase::kDelayed, Phase::kQueued)) return false;
+  // A helper sets its bit only on a word that says Delayed, so it has either set it by now or will see Queued.
+  if ((state_.load(std::memory_order_relaxed) & kHelperSleeps) != 0) os::Wake::all(state_);
+  return true;
+}
+
+bool Task::awaitNextPeriod() {
+  std::uint32_t old = state_.load(std::memory_order_relaxed);
+  do {
+    // In the same step as the move: a cancel that found the task running must not be lost.
+    if ((old & kStopAsked) != 0) return false;
+  } while (!state_.compare_exchange_weak(old, withPhase(old, Phase::kDelayed), std::memory_order_release,
+                                         std::memory_order_relaxed));
+  return true;
+}
+
+Task::Duty Task::requestStop(Reason reason) {
+  std::uint32_t old = state_.load(std::memory_order_relaxed);
+  for (;;) {
+    const Phase phase = phaseOf(old);
+    if (phase == Phase::kClaimed || (old & (kSealed | kInterrupted)) != 0) return {};
+    std::uint32_t next = old | kStopAsked | (reason == Reason::kExpire ? kExpired : 0);
+    if (phase != Phase::kRunning) {
+      next = withPhase(next, Phase::kClaimed);
+    } else if (reason != Reason::kCancel) {
+      next |= kInterrupted;
+    }
+    // Acquire: listener_, or the record from its last owner. Release: the task sees what its interrupter wrote.
+    if (!state_.compare_exchange_weak(old, next, std::memory_order_acq_rel, std::memory_order_relaxed)) continue;
+    if (phase != Phase::kRunning) return {.claimed = this, .from = phase};
+    const bool owesDelivery = (next & kInterrupted) != 0 && (next & kListening) != 0;
+    return {.listener = owesDelivery ? listener_ : nullptr};
+  }
+}
+
+libpool_status_t Task::stoppedOutcome() const {
+  return (state_.load(std::memory_order_relaxed) & kExpired) != 0 ? LIBPOOL_EXPIRED : LIBPOOL_CANCELLED;
+}
+
+bool Task::listen(Frame& frame) {
+  listener_ = &frame;
+  return (state_.fetch_or(kListening, std::memory_order_acq_rel) & kInterrupted) == 0;
+}
+
+bool Task::stopListening() { return (state_.fetch_and(~kListening, std::memory_order_acq_rel) & kInterrupted) != 0; }
+
+void Task::destroyResult() {
+  if (void* result = std::exchange(result_, nullptr)) callIfSet(destroyResult_, result);
+}
+
+void Task::setOutcome(libpool_status_t outcome, int error, os::Text message) {
+  outcome_ = static_cast<std::uint8_t>(outcome);
+  error_ = error;
+  message_ = std::move(message);
+}
+
+Task::Seal Task::seal() {
+  // Acquire: done_, and the last releaser's final use of the record.
+  const std::uint32_t old = state_.fetch_add(kSealed, std::memory_order_acquire);
+  return {.done = (old & kHasDone) != 0 ? done_ : Done{}, .abandoned = (old & kAbandoned) != 0};
+}
+
+os::Wake Task::publish() {
+  // Release: the outcome, and all that the task wrote.
+  return (state_.fetch_add(kEnded, std::memory_order_release) & kSleepers) != 0 ? os::Wake::all(state_) : os::Wake();
+}
+
+bool Task::await(os::Nanos deadline, bool untilQueued) {
+  std::uint32_t state = 0;
+  const auto over = [&] {
+    state = state_.load(std::memory_order_acquire);
+    return (state & kEnded) != 0 || (untilQueued && phaseOf(state) == Phase::kQueued);
+  };
+  if (!over() && is(kSpins) && phaseOf(state) != Phase::kDelayed) os::spinBriefly(over);
+  while (!over() && !os::hasPassed(deadline)) {
+    const std::uint32_t asleep = state | kSleepers | (untilQueued ? kHelperSleeps : 0);
+    if (state_.compare_exchange_strong(state, asleep, std::memory_order_relaxed, std::memory_order_relaxed)) {
+      os::futexWait(state_, asleep, deadline);
+    }
+  }
+  return (state & kEnded) != 0;
+}
+
+bool Task::setBeforeSeal(std::uint32_t bit) {
+  std::uint32_t old = state_.load(std::memory_order_acquire);
+  while ((old & kSealed) == 0) {
+    // Release: pairs with seal.
+    if (state_.compare_exchange_weak(old, old | bit, std::memory_order_acq_rel, std::memory_order_acquire)) return true;
+  }
+  if ((old & kEnded) == 0) await(os::kForever);
+  return false;
+}
+
+libpool_status_t Task::onDone(Done done) {
+  if ((state_.fetch_or(kDoneTaken, std::memory_order_relaxed) & kDoneTaken) != 0) return LIBPOOL_INVALID;
+  done_ = done;
+  if (!setBeforeSeal(kHasDone)) callIfSet(done.call, done.context, outcome());
+  return LIBPOOL_OK;
+}
+
+void Task::release() {
+  // Acquire and release: every holder's use comes before the free. A sole holder can race with nobody.
+  if (references_.load(std::memory_order_acquire) != 1 && references_.fetch_sub(1, std::memory_order_acq_rel) != 1) {
+    return;
+  }
+  if (!setBeforeSeal(kAbandoned)) andThen([&] { destroyResult(); }, [&] { free(); });
+}
+
+}  // namespace libpool
