@@ -1,0 +1,167 @@
+// A first-in-first-out queue of jobs, stored inline in linked segments that are used again.
+//
+// It has two ends and no lock of its own: the caller holds the submit lock for the tail, the take lock for the head,
+// and both to remove from the middle. The ends share no cache line.
+//
+// - An entry publishes itself: its first word turns from zero to non-zero, and the word behind it is zero by then.
+// - Every segment ends in a jump to the next, except the tail's.
+// - A removed entry stays as a tombstone. Once they outnumber the live entries the queue is compacted, so removal
+//   costs O(1) amortised and memory follows the live entries.
+// - The queue always owns at least two segments, so once it has drained a push needs no memory.
+#pragma once
+
+#include "absl/functional/function_ref.h"
+#include "os/counter.h"
+#include "os/lock.h"
+#include "task/task.h"
+
+namespace libpool {
+
+struct Slot {
+  os::Atomic<std::uintptr_t> first;  // a run function, or one of Fifo's markers
+  void* second;
+};
+
+class Fifo {
+ public:
+  Fifo() = default;
+  Fifo(const Fifo&) = delete;
+  Fifo& operator=(const Fifo&) = delete;
+  ~Fifo();
+
+  // False on exhaustion.
+  [[nodiscard]] bool initialize();
+
+  // Under either lock. The other end's count may be stale.
+  [[nodiscard]] std::uint64_t size() const { return pushed_.read() - left_.read(); }
+
+  // ---- The tail ----
+
+  // Makes room for one push. False on exhaustion.
+  [[nodiscard]] bool reserve() { return ABSL_PREDICT_TRUE(tail_ <= tailLimit_) || grow(); }
+
+  void push(const Job& job) {
+    __builtin_prefetch(tail_ + kPrefetchSlots, 1);
+    pushed_.add(1);  // first, so that size() never sees the entry leave before it came
+    tail_ = write(tail_, job, true);
+  }
+
+  // ---- The head ----
+
+  // May be true with only tombstones left.
+  [[nodiscard]] bool mayHaveNext() const { return head_->first.load(std::memory_order_relaxed) != kEmpty; }
+
+  // For a record, sets only job.task.
+  bool take(Job& job) {
+    for (;;) {
+      // Acquire: the entry's other words, and what the submitter wrote before.
+      const std::uintptr_t first = head_->first.load(std::memory_order_acquire);
+      if (ABSL_PREDICT_FALSE(first < kRecord)) {
+        if (first == kEmpty) return false;
+        skip(first);
+        continue;
+      }
+      head_ = read(head_, first, job);
+      if (job.task != nullptr) job.task->slot = nullptr;
+      left_.add(1);
+      return true;
+    }
+  }
+
+  // ---- Both ----
+
+  void remove(Task& task) { bury(std::exchange(task.slot, nullptr), 1); }
+
+  // Removes the oldest entry, behind the first `spared`, that is plain or that `claim` takes. A record that `claim`
+  // has refused must stay refused.
+  bool removeOldest(std::uint64_t spared, absl::FunctionRef<bool(Task&)> claim, Job& job);
+
+ private:
+  struct Segment;
+
+  struct Position {
+    Segment* segment = nullptr;
+    Slot* slot = nullptr;
+  };
+
+  // No function lives at these addresses.
+  static constexpr std::uintptr_t kEmpty = 0;
+  static constexpr std::uintptr_t kJump = 1;
+  static constexpr std::uintptr_t kTombstone = 2;
+  static constexpr std::uintptr_t kRecord = 3;    // second: the Task
+  static constexpr std::uintptr_t kWideRun = 4;   // second: the argument; the next slot: the function and destroy_arg
+  static constexpr std::uintptr_t kWideCall = 5;  // the same
+  static constexpr std::ptrdiff_t kPrefetchSlots = 16;
+
+  static void fill(Slot* slot, std::uintptr_t first, void* second) { new (slot) Slot{{first}, second}; }
+
+  // Returns the slot behind the entry, which it empties if the entry is the last.
+  static Slot* write(Slot* slot, const Job& job, bool last) {
+    Slot* next = slot + 1;
+    const Work& work = job.work;
+    auto first = reinterpret_cast<std::uintptr_t>(work.run);
+    slot->second = work.argument;
+    if (job.task != nullptr) {
+      first = kRecord;
+      slot->second = job.task;
+      job.task->slot = slot;
+    } else if (work.run == nullptr || work.destroyArgument != nullptr) {
+      fill(next++, work.run != nullptr ? first : reinterpret_cast<std::uintptr_t>(work.call),
+           reinterpret_cast<void*>(work.destroyArgument));
+      first = work.run != nullptr ? kWideRun : kWideCall;
+    }
+    if (last) fill(next, kEmpty, nullptr);
+    slot->first.store(first, std::memory_order_release);
+    return next;
+  }
+
+  // Returns the slot behind the entry.
+  static Slot* read(Slot* slot, std::uintptr_t first, Job& job) {
+    // NOLINTBEGIN(performance-no-int-to-ptr): a word holds a marker or a function
+    if (ABSL_PREDICT_TRUE(first > kWideCall)) {
+      job = {.work = {.run = reinterpret_cast<libpool_run_fn>(first), .argument = slot->second}};
+      return slot + 1;
+    }
+    if (first == kRecord) {
+      job.task = static_cast<Task*>(slot->second);
+      return slot + 1;
+    }
+    const std::uintptr_t function = slot[1].first.load(std::memory_order_relaxed);
+    job = {.work = {.run = first == kWideRun ? reinterpret_cast<libpool_run_fn>(function) : nullptr,
+                    .call = first == kWideCall ? reinterpret_cast<libpool_call_fn>(function) : nullptr,
+                    .argument = slot->second,
+                    .destroyArgument = reinterpret_cast<libpool_destroy_fn>(slot[1].second)}};
+    return slot + 2;
+    // NOLINTEND(performance-no-int-to-ptr)
+  }
+
+  // Moves `position` to the first live entry at or behind it; returns that entry's first word, or kEmpty.
+  static std::uintptr_t seek(Position& position);
+
+  bool grow();
+  void skip(std::uintptr_t marker);
+  void bury(Slot* slot, std::ptrdiff_t slots);
+  void compact();
+  void moveTail(Segment* segment, Slot* slot);
+  Segment* obtainSegment();
+  void recycle(Segment* segment);
+
+  // Guarded by the submit lock.
+  alignas(os::kCacheLine) Slot* tail_ = nullptr;
+  Slot* tailLimit_ = nullptr;
+  Segment* tailSegment_ = nullptr;
+  os::Counter pushed_;
+
+  // Guarded by the take lock.
+  alignas(os::kCacheLine) Slot* head_ = nullptr;
+  Segment* headSegment_ = nullptr;
+  os::Counter left_;
+  std::uint64_t tombstones_ = 0;
+  Position refusedUpTo_;  // where removeOldest goes on, unless the head has passed it
+
+  alignas(os::kCacheLine) os::Lock spareLock_;
+  Segment* spares_ ABSL_GUARDED_BY(spareLock_) = nullptr;
+  std::size_t spareBytes_ ABSL_GUARDED_BY(spareLock_) = 0;
+};
+
+}  // namespace libpool
