@@ -1,4 +1,4 @@
-capi_sources = files('libpool.cpp')
+capi_sources = files('in_task.cpp', 'pool.cpp', 'results.cpp', 'submit.cpp', 'texts.cpp')
 version_script = meson.current_source_dir() / 'libpool.map'
 
 # nodelete: nobody joins the last thread of a pool that destroys itself, so its code must stay mapped.
@@ -11,7 +11,8 @@ libpool = both_libraries('pool', capi_sources, core_sources, system_sources,
   include_directories: [public_include, core_include],
   dependencies: [abseil_headers_dep, threads_dep],
   cpp_args: cpp.get_supported_arguments('-Wthread-safety'),
-  override_options: ['cpp_std=c++20'],
+  # One translation unit: it builds several times faster, and calls between the core's files can be inlined.
+  override_options: ['cpp_std=c++20', 'unity=on', 'unity_size=100'],
   gnu_symbol_visibility: 'inlineshidden',
   link_args: shared_link_args,
   link_depends: version_script,

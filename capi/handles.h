@@ -1,0 +1,36 @@
+// The header's opaque handles as the core's objects. Include this first: it exports what libpool.h declares.
+#pragma once
+
+#pragma GCC visibility push(default)
+#include "libpool.h"
+#pragma GCC visibility pop
+
+#include "executor/executor.h"
+
+namespace libpool::capi {
+
+inline Executor& unwrap(libpool_t* pool) { return *reinterpret_cast<Executor*>(pool); }
+inline Task& unwrap(libpool_future_t* future) { return *reinterpret_cast<Task*>(future); }
+inline Group& unwrap(libpool_group_t* group) { return *reinterpret_cast<Group*>(group); }
+
+inline libpool_t* wrap(Executor* pool) { return reinterpret_cast<libpool_t*>(pool); }
+inline libpool_future_t* wrap(Task* task) { return reinterpret_cast<libpool_future_t*>(task); }
+inline libpool_group_t* wrap(Group* group) { return reinterpret_cast<libpool_group_t*>(group); }
+
+template <typename Handle>
+bool isUsable(Handle* handle) {
+  return handle != nullptr && !unwrap(handle).inherited();
+}
+
+// Why a call with this handle, and perhaps a bad argument, was refused.
+template <typename Handle>
+libpool_status_t refusal(Handle* handle) {
+  return handle != nullptr && unwrap(handle).inherited() ? LIBPOOL_FORKED : LIBPOOL_INVALID;
+}
+
+template <typename Value>
+void clear(Value* output) {
+  if (output != nullptr) *output = {};
+}
+
+}  // namespace libpool::capi

@@ -1,0 +1,84 @@
+// Futures and groups.
+#include "handles.h"
+
+using namespace libpool;
+using namespace libpool::capi;
+
+namespace {
+
+bool hasEnded(libpool_future_t* future) { return isUsable(future) && unwrap(future).ended(); }
+
+bool collects(libpool_group_t* group) { return isUsable(group) && unwrap(group).collects(); }
+
+Task::Reason reasonFor(int interrupt) { return interrupt != 0 ? Task::Reason::kInterrupt : Task::Reason::kCancel; }
+
+}  // namespace
+
+libpool_status_t libpool_future_get(libpool_future_t* future, int64_t timeout_ns, void** result) {
+  clear(result);
+  if (!isUsable(future)) return refusal(future);
+  const libpool_status_t status = Executor::await(unwrap(future), timeout_ns);
+  if (result != nullptr && status != LIBPOOL_TIMEOUT && status != LIBPOOL_DEADLOCK) *result = unwrap(future).result();
+  return status;
+}
+
+int libpool_future_error(libpool_future_t* future) { return hasEnded(future) ? unwrap(future).error() : 0; }
+
+const char* libpool_future_message(libpool_future_t* future) {
+  return hasEnded(future) ? unwrap(future).message() : "";
+}
+
+void* libpool_future_arg(libpool_future_t* future) {
+  return future != nullptr ? unwrap(future).job().work.argument : nullptr;
+}
+
+int libpool_future_cancel(libpool_future_t* future, int interrupt) {
+  return isUsable(future) && Executor::cancel(unwrap(future), reasonFor(interrupt)) ? 1 : 0;
+}
+
+libpool_status_t libpool_future_on_done(libpool_future_t* future, void (*done)(void* context, libpool_status_t outcome),
+                                        void* context) {
+  return isUsable(future) && done != nullptr ? unwrap(future).onDone({done, context}) : refusal(future);
+}
+
+libpool_future_t* libpool_future_retain(libpool_future_t* future) {
+  if (future != nullptr) unwrap(future).retain();
+  return future;
+}
+
+void libpool_future_release(libpool_future_t* future) {
+  if (isUsable(future)) unwrap(future).release();
+}
+
+libpool_status_t libpool_group_create(uint32_t flags, libpool_group_t** group) {
+  clear(group);
+  if (group == nullptr || (flags & ~uint32_t{LIBPOOL_GROUP_COLLECT}) != 0) return LIBPOOL_INVALID;
+  if (os::watchForks()) *group = wrap(os::create<Group>(flags == LIBPOOL_GROUP_COLLECT));
+  return *group != nullptr ? LIBPOOL_OK : LIBPOOL_NO_MEMORY;
+}
+
+libpool_status_t libpool_group_wait(libpool_group_t* group, int64_t timeout_ns) {
+  if (!isUsable(group)) return refusal(group);
+  return Executor::await(unwrap(group), Group::Visit::Until::kEmpty, timeout_ns).status;
+}
+
+libpool_status_t libpool_group_next(libpool_group_t* group, int64_t timeout_ns, libpool_future_t** future) {
+  clear(future);
+  if (!collects(group) || future == nullptr) return refusal(group);
+  const Group::Visit::Result result = Executor::await(unwrap(group), Group::Visit::Until::kNextEnded, timeout_ns);
+  *future = wrap(result.ended);
+  return result.status;
+}
+
+libpool_status_t libpool_group_fd(libpool_group_t* group, int* fd) {
+  if (fd != nullptr) *fd = -1;
+  return collects(group) && fd != nullptr ? unwrap(group).descriptor(*fd) : refusal(group);
+}
+
+void libpool_group_cancel(libpool_group_t* group, int interrupt) {
+  if (isUsable(group)) Executor::cancel(unwrap(group), reasonFor(interrupt));
+}
+
+void libpool_group_release(libpool_group_t* group) {
+  if (isUsable(group)) unwrap(group).release();
+}

@@ -1,0 +1,30 @@
+// The submitter's fast path, inline so that an exported function is all of it.
+#pragma once
+
+#include "executor/executor.h"
+#include "executor/idle.h"
+
+namespace libpool {
+
+inline os::Wake Executor::enqueue(const Job& job) {
+  ++dispatched_;
+  queue_.push(job);
+  return signalWork();
+}
+
+// Touches nothing of the pool after the unlock: by then the task may have run, and destroyed the pool.
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline bool Executor::tryQueueAtOnce(const Job& job) {
+  os::Wake wake;
+  const os::Locked locked(submitLock_);
+  if (ABSL_PREDICT_FALSE(!mayQueueAtOnce() || !queue_.reserve())) return false;
+  if (job.task != nullptr && job.task->is(Task::kGrouped) && !job.task->group()->join(*job.task)) return false;
+  ++accepted_;
+  wake = enqueue(job);
+  return true;
+}
+
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline libpool_status_t Executor::execute(const Work& work) {
+  return ABSL_PREDICT_TRUE(!ranked() && tryQueueAtOnce({work})) ? LIBPOOL_OK : admitPlain(work);
+}
+
+}  // namespace libpool

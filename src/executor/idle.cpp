@@ -1,0 +1,118 @@
+// What a worker does when it finds no task: search, sleep, or retire.
+//
+// A worker holds a search token from the moment it is woken, or starts to spin, until it has a task or sleeps. While
+// any token is out, a submit wakes nobody. At most one worker spins.
+//
+//   Submitter, under the submit lock      Searcher that found a task       Worker that found none, under the submit
+//   lock
+//   1. queue the task                     1. give up the token             1. if a task is queued, keep a token; retry
+//   2. write searchers_                   2. look at the queue             2. give up the token
+//   3. if no token is out, wake one       3. if not empty, signalWork      3. join the sleepers
+//
+// The first two meet on searchers_: either the submitter sees no token, or the searcher sees the task. So a worker
+// that takes a task passes the search on before it runs it, which matters because that task may wait for the next.
+#include "executor/idle.h"
+
+namespace libpool {
+namespace {
+
+constexpr std::uint32_t kSpinning = 1;
+constexpr std::uint32_t kWoken = 2;
+
+}  // namespace
+
+void Executor::setSearchToken(Worker& worker, std::uint32_t token) {
+  const std::uint32_t change = token - std::exchange(worker.searchToken, token);
+  // Acquire: pairs with the write in signalWork.
+  if (change != 0) searchers_.fetch_add(change, std::memory_order_acq_rel);
+}
+
+// The most recent sleeper, so that the others can reach their keep-alive.
+os::Wake Executor::wakeWorker() {
+  Worker& worker = *sleepers_.popFront();
+  setSearchToken(worker, kWoken);
+  return worker.woken.open();
+}
+
+void Executor::wakeAllWorkers() {
+  while (!sleepers_.empty()) wakeWorker();
+}
+
+bool Executor::startSpinning(Worker& worker) {
+  std::uint32_t old = searchers_.load(std::memory_order_relaxed);
+  do {
+    if ((old & kSpinning) != 0) return false;
+  } while (!searchers_.compare_exchange_weak(old, old - worker.searchToken + kSpinning, std::memory_order_acq_rel,
+                                             std::memory_order_relaxed));
+  worker.searchToken = kSpinning;
+  return true;
+}
+
+void Executor::stopSearching(Worker& worker) {
+  setSearchToken(worker, 0);
+  {
+    const os::Locked locked(takeLock_);
+    if (!queue_.mayHaveNext()) return;
+  }
+  os::Wake wake;
+  const os::Locked locked(submitLock_);
+  wake = signalWork();
+}
+
+bool Executor::search(Runner& runner, Job& job) {
+  Worker& worker = *runner.worker;
+  if (!spins_ || !worker.spin.worthwhile() || !startSpinning(worker)) return false;
+  bool announced = false;
+  os::spinUntil(SpinAdvisor::kBudget, worker.spin.nextGap(), [&] {
+    if (takeNext(runner, job)) return true;
+    // Only for speed: park announces it in any case.
+    if (!announced && idleWatchers_.load(std::memory_order_relaxed) > 0) {
+      announced = true;
+      const os::Locked locked(submitLock_);
+      announceProgress();
+    }
+    return state() != RunState::kRunning;
+  });
+  worker.spin.spun(runner.busy);
+  return runner.busy;
+}
+
+bool Executor::workIsOver() const {
+  return state() >= RunState::kStop || (state() == RunState::kShutdown && queue_.size() == 0 && delayed_ == 0);
+}
+
+// True when there may be a task, and the worker holds a token. False when it has retired.
+bool Executor::park(Worker& worker) {
+  const os::Nanos idleSince = os::now();
+  submitLock_.lock();
+  while (!workIsOver() && workerCount() <= tuning_.max_threads) {
+    // Under the submit lock, so that no submit falls between this look and the sleep or the retirement.
+    if (queue_.size() > 0) {
+      setSearchToken(worker, kWoken);
+      submitLock_.unlock();
+      return true;
+    }
+    const bool timesOut = workerCount() > tuning_.core_threads || hasFlag(tuning_, LIBPOOL_POOL_CORE_TIMEOUT);
+    const os::Nanos deadline = timesOut ? os::later(idleSince, tuning_.keep_alive_ns) : os::kForever;
+    if (os::hasPassed(deadline)) break;
+
+    setSearchToken(worker, 0);
+    worker.woken.close();
+    sleepers_.pushFront(worker.idleLink);
+    announceProgress();
+    submitLock_.unlock();
+    if (worker.woken.wait(deadline)) {
+      worker.spin.slept(os::now() - idleSince);
+      return true;
+    }
+    // A wake that races the time-out has given the worker a token; the next round sees what it was for.
+    submitLock_.lock();
+    worker.idleLink.unlink();
+  }
+  setSearchToken(worker, 0);
+  retire(worker);
+  submitLock_.unlock();
+  return false;
+}
+
+}  // namespace libpool

@@ -1,0 +1,28 @@
+// The two steps of the wake-up protocol that lie on the fast path. See idle.cpp.
+#pragma once
+
+#include "executor/executor.h"
+
+namespace libpool {
+
+inline os::Wake Executor::signalWork() {
+  if (sleepers_.empty()) return {};
+  // A write, not a load: a searcher that gives up its token later reads from it, and so sees the task just queued.
+  if (ABSL_PREDICT_TRUE(searchers_.fetch_add(0, std::memory_order_acq_rel) != 0)) return {};
+  return wakeWorker();
+}
+
+inline bool Executor::takeNext(Runner& runner, Job& job) {
+  os::Wake wake;
+  const os::Locked locked(takeLock_);
+  if (runner.busy) finished_.add(1);
+  if (ABSL_PREDICT_FALSE(roomWatched_)) {
+    roomWatched_ = false;
+    wake = room_.notifyOne();
+  }
+  // Read under the lock that shutdownNow holds to set it: no task starts behind one that was handed back.
+  runner.busy = !leaveAsked_.load(std::memory_order_relaxed) && queue_.take(job, Task::Phase::kRunning);
+  return runner.busy;
+}
+
+}  // namespace libpool

@@ -1,0 +1,77 @@
+// One run of a task, from before_task to its counters. Inline, since it is the body of every worker's loop.
+#pragma once
+
+#include "executor/executor.h"
+#include "task/callback.h"
+
+namespace libpool {
+
+inline bool isHidden(const Job& job) { return job.task != nullptr && job.task->is(Task::kHidden); }
+
+inline os::Counter Tally::*counterFor(libpool_status_t outcome) {
+  if (ABSL_PREDICT_TRUE(outcome == LIBPOOL_OK)) return &Tally::succeeded;
+  if (outcome == LIBPOOL_CANCELLED || outcome == LIBPOOL_EXPIRED) return &Tally::cancelled;
+  return outcome == LIBPOOL_DISCARDED ? &Tally::discarded : &Tally::failed;
+}
+
+inline void Executor::invoke(Frame& frame, const Job& job, Ending& ending) {
+  const auto call = [&] {
+    if (fixed_.before_task != nullptr && !isHidden(job)) fixed_.before_task(fixed_.context, job.work.argument);
+    if (job.work.run != nullptr) {
+      job.work.run(job.work.argument);
+    } else {
+      void* unwanted = nullptr;
+      ending.error = job.work.call(job.work.argument, job.task != nullptr ? job.task->resultSlot() : &unwanted);
+    }
+    if (ABSL_PREDICT_TRUE(ending.error == 0)) {
+      ending.outcome = LIBPOOL_OK;
+    } else if (!isInterrupted(frame)) {
+      ending.outcome = LIBPOOL_FAILED;
+    } else {
+      ending.outcome = job.task != nullptr ? job.task->stoppedOutcome() : LIBPOOL_CANCELLED;
+    }
+  };
+  shield(call, [&](const char* what) { ending.message = os::copyText(what); });
+}
+
+inline void Executor::afterRun(Runner& runner, const Job& job, Ending& ending) {
+  Frame& frame = runner.frame;
+  const absl::Cleanup endRun = [&] {
+    if (ABSL_PREDICT_FALSE(frame.listening)) stopListening(frame);
+    frame.running = false;
+  };
+  if (ABSL_PREDICT_TRUE(fixed_.after_task == nullptr) || isHidden(job)) return;
+  // The hook may free what the task's wake-up call uses.
+  if (frame.listening) stopListening(frame);
+  callIfSet(fixed_.after_task, fixed_.context, job.work.argument, ending.outcome, ending.error,
+            ending.message ? ending.message.get() : "");
+}
+
+// Ends a task that this thread owns, whether it ran or not.
+inline void Executor::finish(Runner& runner, const Job& job, Ending& ending) {
+  andThen([&] { callIfSet(job.work.destroyArgument, job.work.argument); },
+          [&] {
+            if (!isHidden(job)) {
+              if (ending.ran) runner.count(&Tally::running, -1, sharedTally_);
+              runner.count(counterFor(ending.outcome), 1, sharedTally_);
+            }
+            if (job.task != nullptr) {
+              report(runner, *job.task, ending);
+            } else if (ABSL_PREDICT_FALSE(ending.outcome == LIBPOOL_ABORTED)) {
+              complainOfAbort(ending.message.get());
+            }
+          });
+}
+
+// The caller has counted the job as running.
+inline void Executor::runJob(Runner& runner, const Job& job) {
+  Ending ending;
+  runner.frame.task = job.task;
+  runner.frame.running = true;
+  const bool periodic = job.task != nullptr && job.task->is(Task::kPeriodic);
+  const os::Nanos started = periodic ? os::now() : 0;
+  andThen([&] { andThen([&] { invoke(runner.frame, job, ending); }, [&] { afterRun(runner, job, ending); }); },
+          [&] { periodic ? endPeriod(runner, job, ending, started) : finish(runner, job, ending); });
+}
+
+}  // namespace libpool

@@ -1,0 +1,48 @@
+// One worker's judgement of whether, and how, to poll for work before it sleeps.
+#pragma once
+
+#include <algorithm>
+
+#include "os/deadline.h"
+
+namespace libpool {
+
+class SpinAdvisor {
+ public:
+  // Longer than it takes to wake a thread, or a worker and a waiter that once both slept would keep missing each other.
+  static constexpr os::Nanos kBudget = 50 * os::kMicrosecond;
+
+  [[nodiscard]] bool worthwhile() const { return sleepsToWait_ == 0; }
+
+  // Every poll takes a cache line from the submitter. In a stream of tasks it pays to let some pile up first.
+  [[nodiscard]] os::Nanos nextGap() {
+    const bool streaming = taken_ > 1 && static_cast<os::Nanos>(taken_) * kStreamPace >= gap_;
+    gap_ = streaming ? std::clamp(2 * gap_, 2 * kStreamPace, kLongestGap) : os::kShortestSpin;
+    taken_ = 0;
+    return gap_;
+  }
+
+  void tookTask() { ++taken_; }
+
+  // Each spin in vain doubles the evidence that the next one needs, so sparse work soon costs no spinning.
+  void spun(bool found) {
+    penalty_ = found ? 0 : std::clamp(2 * penalty_, 1U, kHighestPenalty);
+    sleepsToWait_ = penalty_;
+  }
+
+  void slept(os::Nanos duration) {
+    if (sleepsToWait_ > 0 && duration < 4 * kBudget) --sleepsToWait_;
+  }
+
+ private:
+  static constexpr os::Nanos kStreamPace = 200;
+  static constexpr os::Nanos kLongestGap = 4 * os::kMicrosecond;
+  static constexpr unsigned kHighestPenalty = 64;
+
+  std::uint64_t taken_ = 0;  // since the last search
+  os::Nanos gap_ = os::kShortestSpin;
+  unsigned penalty_ = 0;
+  unsigned sleepsToWait_ = 0;  // short sleeps, which a spin might have saved
+};
+
+}  // namespace libpool

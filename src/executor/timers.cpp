@@ -1,0 +1,212 @@
+// Delays, periods and deadlines.
+//
+// The timer thread starts with the first timed task: none -> starting -> running. It holds a pin, sleeps until the
+// earliest time in either heap, and leaves once no timer is left or can come. It runs no task: a due one is queued.
+// A record in a heap cannot be freed, since its ender takes it out first, under the submit lock.
+#include "executor/running.h"
+#include "executor/submission.h"
+
+namespace libpool {
+namespace {
+
+// How soon a due task is tried again when the queue has no memory for it.
+constexpr os::Nanos kRetryDelay = LIBPOOL_MILLISECOND;
+
+os::Nanos nextDue(const Series& series, os::Nanos started) {
+  if (series.repeat == LIBPOOL_REPEAT_FIXED_DELAY) return os::deadlineAfter(series.period);
+  if (series.repeat == LIBPOOL_REPEAT_CATCH_UP) return os::later(series.due, series.period);
+  // The run stood for every point of the grid up to its start.
+  return os::later(started - (started - series.due) % series.period, series.period);
+}
+
+}  // namespace
+
+// The caller holds a pin, and sees the result in timerThread_.
+void Executor::startTimerThread() {
+  {
+    const os::Locked locked(submitLock_);
+    // spawn_thread itself may schedule a task; it then relies on the start that it is part of.
+    while (timerThread_ == TimerThread::kStarting && pthread_equal(timerStarter_, pthread_self()) == 0) {
+      changed_.wait(submitLock_, os::kForever);
+    }
+    if (timerThread_ != TimerThread::kNone || state() != RunState::kRunning) return;
+    timerThread_ = TimerThread::kStarting;
+    timerStarter_ = pthread_self();
+    ++pins_;
+  }
+  launchTimerThread();
+}
+
+// Hands the new thread its pin. If there is none to hand it to, delayed tasks cannot fall due, and end.
+void Executor::launchTimerThread() {
+  auto* thread = os::create<Worker>(*this);
+  bool started = false;
+  const auto conclude = [&] {
+    submitLock_.lock();
+    if (!started) {
+      --pins_;
+      ++threadFailures_;
+      if (thread != nullptr) os::destroy(thread);
+    }
+    // The new thread may have died by now, and be starting its own successor.
+    const bool stillStarter =
+        timerThread_ == TimerThread::kStarting && pthread_equal(timerStarter_, pthread_self()) != 0;
+    if (stillStarter) timerThread_ = started ? TimerThread::kRunning : TimerThread::kNone;
+    changed_.notifyAll();
+    submitLock_.unlock();
+    repeatWhile([&] {
+      Job job;
+      submitLock_.lock();
+      const bool evicted = timerThread_ == TimerThread::kNone && evictDelayed(job);
+      submitLock_.unlock();
+      if (evicted) endUnrun(job, LIBPOOL_NO_THREAD);
+      return evicted;
+    });
+  };
+  andThen([&] { started = thread != nullptr && launch(*thread); }, conclude);
+}
+
+void Executor::serveAsTimer() {
+  absl::Cleanup replace = [&] {
+    {
+      const os::Locked locked(submitLock_);
+      timerThread_ = TimerThread::kStarting;
+      timerStarter_ = pthread_self();
+      ++pins_;
+    }
+    launchTimerThread();
+  };
+  os::Nanos time = 0;
+  while (fireNextTimer(time)) {
+  }
+  std::move(replace).Cancel();  // no callback has ended the thread
+}
+
+bool Executor::timersAreOver() const {
+  return state() >= RunState::kStop || (state() == RunState::kShutdown && delays_.empty() && deadlines_.empty());
+}
+
+// `time` is the latest reading of the clock. False when the thread may leave.
+bool Executor::fireNextTimer(os::Nanos& time) {
+  submitLock_.lock();
+  while (!timersAreOver()) {
+    os::Nanos next = std::min(deadlines_.earliest(), delays_.earliest());
+    if (next > time) time = os::now();
+    if (next <= time && next != os::kForever) {
+      // A task that is waiting for memory holds up no deadline.
+      if (next != deadlines_.earliest() && queue_.reserve()) {
+        admitDue();
+        return true;
+      }
+      if (deadlines_.earliest() <= time) {
+        const Task::Duty duty = deadlines_.pop().requestStop(Task::Reason::kExpire);
+        submitLock_.unlock();
+        carryOut(duty, LIBPOOL_EXPIRED);
+        return true;
+      }
+      time = os::now();
+      next = std::min(deadlines_.earliest(), os::later(time, kRetryDelay));
+    }
+    timerSleepsUntil_ = next;
+    timersChanged_.wait(submitLock_, next);
+    timerSleepsUntil_ = 0;
+  }
+  submitLock_.unlock();
+  return false;
+}
+
+void Executor::admitDue() {
+  Task& task = delays_.pop();
+  if (!task.fallDue()) return submitLock_.unlock();
+  --delayed_;
+  if (Group* group = task.group()) group->offer(task);
+  os::Wake wake;
+  Worker* worker = enqueueExempt(task, wake);
+  const bool hasWorker = workerCount() > 0;
+  submitLock_.unlock();
+  wake = {};
+  if (worker != nullptr ? !addWorker(*worker) : !hasWorker) rescueQueue(false);
+}
+
+Executor::Step Executor::planDelay(Submission& submission) {
+  if (closing_) return submission.refuse(LIBPOOL_SHUT_DOWN);
+  if (timerThread_ == TimerThread::kNone) return submission.refuse(LIBPOOL_NO_THREAD);
+  if (!delays_.reserve()) return submission.refuse(LIBPOOL_NO_MEMORY);
+  if (!accept(submission, Task::Phase::kDelayed)) return Step::kDone;
+  Task& task = *submission.job.task;
+  const os::Nanos due = os::later(submission.submitted, std::max<os::Nanos>(submission.description.delay_ns, 0));
+  if (task.is(Task::kPeriodic)) {
+    task.series().due = due;
+    series_.pushBack(task.series().link);
+    delays_.promise(1);
+  }
+  ++delayed_;
+  addTimer(delays_, due, task);
+  return Step::kDone;
+}
+
+void Executor::addTimer(TimerHeap& heap, os::Nanos time, Task& task) {
+  heap.insert(time, task);
+  if (time >= timerSleepsUntil_) return;
+  timerSleepsUntil_ = 0;
+  timersChanged_.notifyAll();
+}
+
+// Once for each task, by its ender.
+void Executor::forgetTimers(Task& task) {
+  if (task.is(Task::kExpires)) deadlines_.remove(task);
+  if (task.is(Task::kPeriodic)) {
+    task.series().link.unlink();
+    delays_.promise(-1);
+  }
+}
+
+// After one run of a periodic task: has it wait for the next, or ends it.
+void Executor::endPeriod(Runner& runner, const Job& job, Ending& ending, os::Nanos started) {
+  if (ending.outcome != LIBPOOL_OK) return finish(runner, job, ending);
+  Task& task = *job.task;
+  const auto waitsForNext = [&] {
+    const os::Locked locked(submitLock_);
+    if (state() != RunState::kRunning || closing_) return false;
+    if (timerThread_ == TimerThread::kNone) ending.outcome = LIBPOOL_NO_THREAD;
+    if (timerThread_ == TimerThread::kNone || !task.awaitNextPeriod()) return false;
+    runner.frame.task = nullptr;
+    runner.count(&Tally::running, -1, sharedTally_);
+    task.series().due = nextDue(task.series(), started);
+    ++delayed_;
+    addTimer(delays_, task.series().due, task);
+    return true;
+  };
+  andThen([&] { task.destroyResult(); },
+          [&] {
+            if (waitsForNext()) return;
+            if (ending.outcome == LIBPOOL_OK) ending.outcome = task.stoppedOutcome();
+            finish(runner, job, ending);
+          });
+}
+
+// Cancels the periodic tasks, and if asked those that are not yet due. No more of either can come.
+void Executor::cancelTimers(bool notYetDueToo) {
+  const os::Nanos time = os::now();
+  // Every entry from here on is due, and stays so as the heap changes: only due entries can move there.
+  std::size_t dueFrom = notYetDueToo ? SIZE_MAX : 0;
+  repeatWhile([&] {
+    submitLock_.lock();
+    Task* task = series_.popFront();
+    dueFrom = std::min(dueFrom, delays_.size());
+    while (task == nullptr && dueFrom > 0) {
+      if (delays_[dueFrom - 1].time <= time) {
+        --dueFrom;
+      } else {
+        task = delays_[dueFrom - 1].task;
+        delays_.remove(*task);
+      }
+    }
+    const Task::Duty duty = task != nullptr ? task->requestStop(Task::Reason::kCancel) : Task::Duty{};
+    submitLock_.unlock();
+    carryOut(duty, LIBPOOL_CANCELLED);
+    return task != nullptr;
+  });
+}
+
+}  // namespace libpool
