@@ -1,0 +1,54 @@
+# One program for each pool. driver/run.py runs them; scripts/benchmark does both.
+fs = import('fs')
+
+harness = static_library('harness',
+  'harness/harness.cpp', 'harness/marks.cpp', 'harness/system.cpp', 'workloads/tasks.cpp',
+  dependencies: threads_dep,
+)
+dl_dep = dependency('dl')
+harness_dep = declare_dependency(link_whole: harness, dependencies: [threads_dep, dl_dep])
+
+programs = [
+  shared_module('count_allocations', 'harness/count_allocations.c',
+    c_args: '-D_GNU_SOURCE',
+    dependencies: dl_dep,
+    name_prefix: '',
+  ),
+]
+
+pools = {
+  'libpool': libpool_dep,
+  'asio': dependency('boost', include_type: 'system'),
+  'eigen': dependency('eigen3', include_type: 'system'),
+  'glib': dependency('glib-2.0', include_type: 'system'),
+  'openmp': dependency('openmp'),
+  'tbb': dependency('tbb', include_type: 'system'),
+  'threads': threads_dep,
+}
+
+# Debian packages neither folly nor Taskflow. scripts/benchmark installs them here, from conda-forge.
+conda = meson.project_build_root() / 'conda'
+if fs.is_dir(conda / 'include')
+  conda_headers = ['-isystem' + conda / 'include']
+  pools += {
+    'optional/taskflow': declare_dependency(compile_args: conda_headers),
+    'optional/folly': declare_dependency(
+      compile_args: conda_headers + ['-DGLOG_USE_GLOG_EXPORT'],
+      link_args: ['-L' + conda / 'lib', '-Wl,-rpath,' + conda / 'lib', '-ljemalloc', '-lfolly', '-lglog', '-lfmt'],
+    ),
+  }
+endif
+
+foreach source, pool_dep : pools
+  programs += executable('bench-' + fs.name(source), 'pools' / source + '.cpp', dependencies: [harness_dep, pool_dep])
+endforeach
+
+subdir('jdk')
+subdir('rayon')
+
+test('benchmark-smoke', find_program('python3'),
+  args: [files('driver/run.py'), '--programs', meson.current_build_dir(), '--smoke'],
+  depends: programs,
+  suite: ['benchmarks', 'no-sanitizer'],
+  timeout: 300,
+)

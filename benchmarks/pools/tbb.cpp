@@ -1,0 +1,85 @@
+// oneTBB: task_arena::enqueue from outside the pool, and task_group, which steals work, wherever it applies.
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
+
+#include "pools/std_future.h"
+#include "workloads/common.h"
+#include "workloads/loops.h"
+
+namespace bench {
+namespace {
+
+// An arena has `workers` slots, of which caller_slots are kept for outside threads that join in.
+template <unsigned caller_slots>
+class Arena {
+ public:
+  explicit Arena(const Params& params)
+      : thread_limit_(tbb::global_control::max_allowed_parallelism, params.workers + 1 - caller_slots),
+        arena_(static_cast<int>(params.workers), caller_slots) {}
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena() {
+    arena_.execute([&] { spawned_.wait(); });
+  }
+
+  template <Task task>
+  void submit(void* arg) {
+    arena_.enqueue([arg] { task(arg); });
+  }
+
+  template <Task task>
+  void spawn(void* arg) {
+    spawned_.run([arg] { task(arg); });
+  }
+
+  template <Task task>
+  void run_group(int64_t count) {
+    arena_.execute([&] {
+      for (int64_t index = 0; index < count; ++index) {
+        spawn<task>(as_arg(index));
+      }
+      spawned_.wait();
+    });
+  }
+
+  template <Task task>
+  void join(void* arg) {
+    tbb::task_group children;
+    children.run([arg] { task(arg); });
+    task(arg);
+    children.wait();
+  }
+
+  template <RangeBody body>
+  void for_ranges(int64_t count, bool /*even*/) {
+    using Range = tbb::blocked_range<int64_t>;
+    arena_.execute(
+        [&] { tbb::parallel_for(Range(0, count), [](const Range& range) { body(range.begin(), range.end()); }); });
+  }
+
+ private:
+  tbb::global_control thread_limit_;
+  tbb::task_arena arena_;
+  tbb::task_group spawned_;
+};
+
+using WorkersOnly = Arena<0>;
+using WithCaller = Arena<1>;
+
+}  // namespace
+
+std::vector<Workload> workloads() {
+  return common_workloads_and<WorkersOnly>({
+      {"group", group<WithCaller>},
+      {"fork-join", fork_join<WorkersOnly>},
+      {"round-trip-future", round_trip_future<WithStdFuture<WorkersOnly>>},
+      {"for-even", parallel_for<WithCaller, true>},
+      {"for-skewed", parallel_for<WithCaller, false>},
+      {"memory", memory<WorkersOnly>},
+  });
+}
+
+}  // namespace bench
