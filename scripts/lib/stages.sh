@@ -21,15 +21,18 @@ stop_stages() {
 }
 trap stop_stages EXIT
 
-run_stage() {
-  local name=$1 TIMEFORMAT='%0R %0U %0S'
-  shift
-  # The subshell stands outside any condition, where Bash would ignore its set -e.
-  set +e
-  { time (
+# The subshell must stand outside any condition, where Bash would ignore its set -e.
+run_logged() {
+  (
     set -e
-    "$@" >"$stage_dir/$name.log" 2>&1
-  ); } 2>"$stage_dir/$name.time"
+    "${@:2}"
+  ) >"$stage_dir/$1.log" 2>&1
+}
+
+run_stage() {
+  local TIMEFORMAT='%0R %0U %0S'
+  set +e
+  { time run_logged "$@"; } 2>"$stage_dir/$1.time"
 }
 
 # Waits until a stage has ended, and prints it.
