@@ -69,3 +69,19 @@ project_files() {
   git --git-dir="$empty_repository" --work-tree=. ls-files --others --exclude-standard -- "$@"
   rm -rf "$empty_repository"
 }
+
+# commit_working_tree DIR: a new repository there, since meson dist and git clone see only what is committed.
+commit_working_tree() {
+  git init -q "$1"
+  project_files . | tar -cf - --verbatim-files-from -T - | tar -xf - -C "$1"
+  git -C "$1" add --all
+  git -C "$1" -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit -qm Snapshot
+}
+
+# code_block PAGE.md LANGUAGE [PATTERN]: the page's first code block in that language that matches.
+code_block() {
+  awk -v fence="\`\`\`$2" -v pattern="${3:-.}" '
+    inside && $0 == "```" { inside = 0; if (block ~ pattern) { printf "%s", block; exit } }
+    inside { block = block $0 "\n" }
+    $0 == fence { inside = 1; block = "" }' "$1"
+}
