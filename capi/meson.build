@@ -10,7 +10,8 @@ endif
 libpool = both_libraries('pool', capi_sources, core_sources, system_sources,
   include_directories: [public_include, core_include],
   dependencies: [abseil_headers_dep, threads_dep],
-  cpp_args: cpp.get_supported_arguments('-Wthread-safety'),
+  # A single GNU-unique symbol, which any static in std:: can bring, keeps a plugin from ever being unloaded.
+  cpp_args: cpp.get_supported_arguments('-Wthread-safety', '-fno-gnu-unique'),
   # One translation unit: it builds several times faster, and calls between the core's files can be inlined.
   override_options: ['cpp_std=c++20', 'unity=on', 'unity_size=100'],
   gnu_symbol_visibility: 'inlineshidden',

@@ -46,7 +46,7 @@ libpool_future_t* libpool_future_retain(libpool_future_t* future) {
   return future;
 }
 
-void libpool_future_release(libpool_future_t* future) {
+LIBPOOL_FAST_PATH void libpool_future_release(libpool_future_t* future) {
   if (isUsable(future)) unwrap(future).release();
 }
 

@@ -22,15 +22,16 @@ libpool_status_t submit(libpool_t* pool, const libpool_task_t* task, libpool_fut
 
 }  // namespace
 
-libpool_status_t libpool_execute(libpool_t* pool, libpool_run_fn run, void* arg) {
+LIBPOOL_FAST_PATH libpool_status_t libpool_execute(libpool_t* pool, libpool_run_fn run, void* arg) {
   if (!isUsable(pool) || run == nullptr) return refusal(pool);
-  return unwrap(pool).execute({.run = run, .argument = arg});
+  return unwrap(pool).execute(run, nullptr, arg);
 }
 
-libpool_status_t libpool_submit(libpool_t* pool, libpool_call_fn call, void* arg, libpool_future_t** future) {
+LIBPOOL_FAST_PATH libpool_status_t libpool_submit(libpool_t* pool, libpool_call_fn call, void* arg,
+                                                  libpool_future_t** future) {
   clear(future);
   if (!isUsable(pool) || call == nullptr) return refusal(pool);
-  if (future == nullptr) return unwrap(pool).execute({.call = call, .argument = arg});
+  if (future == nullptr) return unwrap(pool).execute(nullptr, call, arg);
   return unwrap(pool).submit({.size = sizeof(libpool_task_t), .call = call, .arg = arg}, future);
 }
 
@@ -40,7 +41,8 @@ libpool_status_t libpool_schedule(libpool_t* pool, libpool_run_fn run, void* arg
   return submit(pool, &task, future);
 }
 
-libpool_status_t libpool_submit_task(libpool_t* pool, const libpool_task_t* task, libpool_future_t** future) {
+LIBPOOL_FAST_PATH libpool_status_t libpool_submit_task(libpool_t* pool, const libpool_task_t* task,
+                                                       libpool_future_t** future) {
   return submit(pool, task, future);
 }
 

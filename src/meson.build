@@ -23,6 +23,7 @@ core_sources = files(
   'executor/waits.cpp',
   'executor/when_full.cpp',
   'executor/workers.cpp',
+  'os/blocks.cpp',
   'os/cgroup.cpp',
   'os/cpu_count.cpp',
   'os/descriptors.cpp',
@@ -36,5 +37,6 @@ core_sources = files(
   'queue/timer_heap.cpp',
   'task/group.cpp',
   'task/interrupt.cpp',
+  'task/record_store.cpp',
   'task/task.cpp',
 )

@@ -24,24 +24,17 @@ bool Executor::needsRecord(const libpool_task_t& description) const {
 
 Task* Executor::createRecord(const libpool_task_t& description, unsigned traits, std::uint32_t references) {
   traits |= (ranked() ? Task::kRanked : 0) | (spins_ ? Task::kSpins : 0);
-  Task* task = Task::create(*this, stamp_, description, traits, references);
-  if (task != nullptr) task->begin(Task::Phase::kQueued);
-  return task;
+  return Task::create(*records_, description, traits, references);
 }
 
-libpool_status_t Executor::admitPlain(const Work& work) {
-  return submit({.size = sizeof(libpool_task_t),
-                 .run = work.run,
-                 .call = work.call,
-                 .arg = work.argument,
-                 .destroy_arg = work.destroyArgument},
-                nullptr);
+libpool_status_t Executor::admitPlain(libpool_run_fn run, libpool_call_fn call, void* argument) {
+  return submit({.size = sizeof(libpool_task_t), .run = run, .call = call, .arg = argument}, nullptr);
 }
 
 libpool_status_t Executor::submit(const libpool_task_t& description, libpool_future_t** future) {
   if (future == nullptr && !needsRecord(description)) {
-    const Work work{description.run, description.call, description.arg, description.destroy_arg};
-    return tryQueueAtOnce({work}) ? LIBPOOL_OK : admit(description, nullptr, nullptr);
+    const Job job{{description.run, description.call, description.arg, description.destroy_arg}};
+    return tryQueueAtOnce(job) ? LIBPOOL_OK : admit(description, nullptr, nullptr);
   }
   const auto* group = reinterpret_cast<const Group*>(description.group);
   const std::uint32_t references = (future != nullptr ? 1 : 0) + (group != nullptr && group->collects() ? 1 : 0);

@@ -13,7 +13,7 @@ inline os::Wake Executor::enqueue(const Job& job) {
 }
 
 // Touches nothing of the pool after the unlock: by then the task may have run, and destroyed the pool.
-ABSL_ATTRIBUTE_ALWAYS_INLINE inline bool Executor::tryQueueAtOnce(const Job& job) {
+inline bool Executor::tryQueueAtOnce(const Job& job) {
   os::Wake wake;
   const os::Locked locked(submitLock_);
   if (ABSL_PREDICT_FALSE(!mayQueueAtOnce() || !queue_.reserve())) return false;
@@ -23,8 +23,9 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline bool Executor::tryQueueAtOnce(const Job& job
   return true;
 }
 
-ABSL_ATTRIBUTE_ALWAYS_INLINE inline libpool_status_t Executor::execute(const Work& work) {
-  return ABSL_PREDICT_TRUE(!ranked() && tryQueueAtOnce({work})) ? LIBPOOL_OK : admitPlain(work);
+inline libpool_status_t Executor::execute(libpool_run_fn run, libpool_call_fn call, void* argument) {
+  const bool queued = ABSL_PREDICT_TRUE(!ranked()) && tryQueueAtOnce({{run, call, argument}});
+  return ABSL_PREDICT_TRUE(queued) ? LIBPOOL_OK : admitPlain(run, call, argument);
 }
 
 }  // namespace libpool

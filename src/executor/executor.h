@@ -7,7 +7,7 @@
 //   STOP       interrupts, and starts no task     -> TIDYING   from SHUTDOWN or STOP, in tryTerminate alone
 //   TIDYING    runs on_terminated                 -> TERMINATED
 //
-// Lock order: submit lock, take lock, then a group's lock or the FIFO's spare lock. No callback runs under any.
+// Lock order: submit lock, take lock, then a group's lock or a stock of blocks. No callback runs under any.
 //
 // Invariants
 // 1. An accepted task is counted in one place until it ends: delayed, in flight (queued or with a worker), or outside
@@ -51,16 +51,19 @@ class Executor {
   // ---- tuning.cpp ----
   static Executor* create(const libpool_options_t& options);  // null on exhaustion
   Executor(const libpool_options_t& resolved, os::Text name);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor();
   libpool_options_t options();
   libpool_status_t reconfigure(const libpool_options_t& options);
   libpool_status_t prestart();
   libpool_stats_t stats();
 
   // ---- admission.h and admission.cpp ----
-  libpool_status_t execute(const Work& work);
-  libpool_status_t submit(const libpool_task_t& description, libpool_future_t** future);
-  libpool_status_t submitBatch(libpool_task_t description, void* const* arguments, std::size_t count,
-                               std::size_t& accepted);
+  libpool_status_t execute(libpool_run_fn run, libpool_call_fn call, void* argument);
+  LIBPOOL_FAST_PATH libpool_status_t submit(const libpool_task_t& description, libpool_future_t** future);
+  LIBPOOL_FAST_PATH libpool_status_t submitBatch(libpool_task_t description, void* const* arguments, std::size_t count,
+                                                 std::size_t& accepted);
 
   // ---- parallel_for.cpp ----
   libpool_status_t parallelFor(std::size_t count, std::size_t grain, LoopBody body, void* argument);
@@ -106,7 +109,7 @@ class Executor {
   bool mayQueueAtOnce() LIBPOOL_REQUIRES(submitLock_) {
     return ABSL_PREDICT_TRUE(dispatched_ < queueAtOnceBelow_) || refreshQueueAtOnce();
   }
-  bool refreshQueueAtOnce() LIBPOOL_REQUIRES(submitLock_);
+  LIBPOOL_SLOW_PATH bool refreshQueueAtOnce() LIBPOOL_REQUIRES(submitLock_);
   std::uint64_t inFlight() const LIBPOOL_REQUIRES(submitLock_);
   std::uint64_t freeWorkers() const LIBPOOL_REQUIRES(submitLock_, takeLock_);
   bool hasRoom() const LIBPOOL_REQUIRES(submitLock_, takeLock_);
@@ -122,8 +125,8 @@ class Executor {
   Worker* enqueueExempt(Task& task, os::Wake& wake) LIBPOOL_REQUIRES(submitLock_);
   bool needsRecord(const libpool_task_t& description) const;
   Task* createRecord(const libpool_task_t& description, unsigned traits, std::uint32_t references);
-  libpool_status_t admitPlain(const Work& work);
-  libpool_status_t admit(const libpool_task_t& description, Task* task, libpool_future_t** future);
+  LIBPOOL_SLOW_PATH libpool_status_t admitPlain(libpool_run_fn run, libpool_call_fn call, void* argument);
+  LIBPOOL_SLOW_PATH libpool_status_t admit(const libpool_task_t& description, Task* task, libpool_future_t** future);
   void carryThrough(Submission& submission);
   Step plan(Submission& submission) LIBPOOL_REQUIRES(submitLock_, takeLock_);
   Step planWorker(Submission& submission, Worker& worker) LIBPOOL_REQUIRES(submitLock_);
@@ -144,7 +147,7 @@ class Executor {
   void unreserveWorker(Worker& worker) LIBPOOL_REQUIRES(submitLock_);
   bool addWorker(Worker& worker);
   void serveAsWorker(Worker& worker);
-  void runWorker(Runner& runner);
+  LIBPOOL_FAST_PATH void runWorker(Runner& runner);
   bool getTask(Runner& runner, Job& job);
   void retire(Worker& worker) LIBPOOL_REQUIRES(submitLock_);
   void removeFromRoster(Worker& worker) LIBPOOL_REQUIRES(submitLock_);
@@ -155,12 +158,12 @@ class Executor {
 
   // ---- idle.h and idle.cpp ----
   bool takeNext(Runner& runner, Job& job);
-  bool search(Runner& runner, Job& job);
+  LIBPOOL_SLOW_PATH bool search(Runner& runner, Job& job);
   bool startSpinning(Worker& worker);
-  void stopSearching(Worker& worker);
-  bool park(Worker& worker);
+  LIBPOOL_SLOW_PATH void stopSearching(Worker& worker);
+  LIBPOOL_SLOW_PATH bool park(Worker& worker);
   os::Wake signalWork() LIBPOOL_REQUIRES(submitLock_);
-  os::Wake wakeWorker() LIBPOOL_REQUIRES(submitLock_);
+  LIBPOOL_SLOW_PATH os::Wake wakeWorker() LIBPOOL_REQUIRES(submitLock_);
   void wakeAllWorkers() LIBPOOL_REQUIRES(submitLock_);
   void setSearchToken(Worker& worker, std::uint32_t token);
   bool workIsOver() const LIBPOOL_REQUIRES(submitLock_);
@@ -179,8 +182,8 @@ class Executor {
   void invoke(Frame& frame, const Job& job, Ending& ending);
   void afterRun(Runner& runner, const Job& job, Ending& ending);
   void finish(Runner& runner, const Job& job, Ending& ending);
-  void report(Runner& runner, Task& task, Ending& ending);
-  void complainOfAbort(const char* message) const;
+  LIBPOOL_FAST_PATH void report(Runner& runner, Task& task, Ending& ending);
+  LIBPOOL_SLOW_PATH void complainOfAbort(const char* message) const;
   void markFree(Runner& runner);
   void beginOutside() LIBPOOL_REQUIRES(submitLock_);
   void outside(Frame::Role role, absl::FunctionRef<void(Runner&)> body);
@@ -195,10 +198,10 @@ class Executor {
   void moveOutside(const Job& job, Task::Phase from) LIBPOOL_REQUIRES(submitLock_);
 
   // ---- interrupts.cpp ----
-  static bool isInterrupted(const Frame& frame);
+  LIBPOOL_SLOW_PATH static bool isInterrupted(const Frame& frame);
   static void deliver(Frame& listener);
   void listen(Frame& frame);
-  void stopListening(Frame& frame);
+  LIBPOOL_SLOW_PATH void stopListening(Frame& frame);
 
   // ---- waits.cpp ----
   static bool isStuck(Task& task, os::Nanos timeout);
@@ -213,8 +216,8 @@ class Executor {
   void admitDue() ABSL_UNLOCK_FUNCTION(submitLock_);
   Step planDelay(Submission& submission) LIBPOOL_REQUIRES(submitLock_);
   void addTimer(TimerHeap& heap, os::Nanos time, Task& task) LIBPOOL_REQUIRES(submitLock_);
-  void forgetTimers(Task& task) LIBPOOL_REQUIRES(submitLock_);
-  void endPeriod(Runner& runner, const Job& job, Ending& ending, os::Nanos started);
+  LIBPOOL_SLOW_PATH void forgetTimers(Task& task) LIBPOOL_REQUIRES(submitLock_);
+  LIBPOOL_SLOW_PATH void endPeriod(Runner& runner, const Job& job, Ending& ending, os::Nanos started);
   bool timersAreOver() const LIBPOOL_REQUIRES(submitLock_);
   void cancelTimers(bool notYetDueToo);
 
@@ -236,6 +239,7 @@ class Executor {
   const os::ProcessStamp stamp_ = os::ProcessStamp::current();
   const os::Text name_;
   const libpool_options_t fixed_;
+  RecordStore* const records_ = os::create<RecordStore>(*this);
   const os::ThreadSetup threadSetup_;
   const bool spins_ = threadSetup_.parallel();
   os::Atomic<std::uint32_t> control_{0};

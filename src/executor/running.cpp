@@ -22,9 +22,8 @@ void Executor::report(Runner& runner, Task& task, Ending& ending) {
     forgetTimers(task);
   }
   const libpool_status_t outcome = ending.outcome;
-  task.setOutcome(outcome, ending.error, std::move(ending.message));
   Group* group = task.group();
-  const Task::Seal seal = task.seal();
+  const Task::Seal seal = task.seal(outcome, ending.error, std::move(ending.message));
   if (outcome == LIBPOOL_ABORTED && seal.abandoned && seal.done.call == nullptr && group == nullptr) {
     complainOfAbort(task.message());
   }

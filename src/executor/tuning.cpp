@@ -22,12 +22,16 @@ void addTally(libpool_stats_t& stats, const Tally& tally) {
 Executor::Executor(const libpool_options_t& resolved, os::Text name)
     : name_(std::move(name)), fixed_(withName(resolved, name_.get())), queue_(ranked()), tuning_(fixed_) {}
 
+Executor::~Executor() {
+  if (records_ != nullptr) records_->close();
+}
+
 Executor* Executor::create(const libpool_options_t& options) {
   const libpool_options_t resolved = resolveOptions(options);
   os::Text name = os::copyText(resolved.name);
   if (!name || !os::watchForks() || !os::thread_slot::hold()) return nullptr;
   auto* pool = os::create<Executor>(resolved, std::move(name));
-  if (pool != nullptr && pool->queue_.initialize()) return pool;
+  if (pool != nullptr && pool->records_ != nullptr && pool->queue_.initialize()) return pool;
   if (pool != nullptr) os::destroy(pool);
   os::thread_slot::release();
   return nullptr;

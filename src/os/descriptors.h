@@ -4,6 +4,8 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "os/inlining.h"
+
 namespace libpool::os {
 
 // A descriptor that polls as readable exactly while it is set. Not thread-safe. Does nothing until it is opened.
@@ -23,7 +25,7 @@ class ReadyFlag {
   }
 
  private:
-  void toggle();
+  LIBPOOL_SLOW_PATH void toggle();
 
   int descriptor_ = -1;
   bool ready_ = false;

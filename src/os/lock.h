@@ -8,6 +8,7 @@
 
 #include "absl/base/optimization.h"
 #include "absl/base/thread_annotations.h"
+#include "os/inlining.h"
 #include "os/system.h"
 
 namespace libpool::os {
@@ -32,7 +33,7 @@ class ABSL_LOCKABLE Lock {
     std::uint32_t expected = kFree;
     return word_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire, std::memory_order_relaxed);
   }
-  void lockContended();
+  LIBPOOL_SLOW_PATH void lockContended();
 
   FutexWord word_{kFree};
 };

@@ -38,7 +38,7 @@ struct Deallocate {
 using Text = std::unique_ptr<char, Deallocate>;
 
 // Null on exhaustion.
-inline Text copyText(const char* text) {
+LIBPOOL_SLOW_PATH inline Text copyText(const char* text) {
   const std::size_t bytes = std::strlen(text) + 1;
   Text copy(static_cast<char*>(allocate(bytes)));
   if (copy) std::memcpy(copy.get(), text, bytes);

@@ -5,6 +5,7 @@
 
 #include "absl/base/optimization.h"
 #include "os/atomic.h"
+#include "os/inlining.h"
 
 namespace libpool::os {
 
@@ -16,7 +17,7 @@ extern Atomic<std::uint32_t> forkState;
 
 class ProcessStamp {
  public:
-  static ProcessStamp current();
+  LIBPOOL_SLOW_PATH static ProcessStamp current();
 
   [[nodiscard]] bool inherited() const {
     return ABSL_PREDICT_FALSE(forkState.load(std::memory_order_relaxed) != generation_) &&

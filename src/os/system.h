@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "os/atomic.h"
+#include "os/inlining.h"
 
 namespace libpool::os {
 
@@ -27,7 +28,7 @@ using FutexWord = Atomic<std::uint32_t>;
 void futexWait(const FutexWord& word, std::uint32_t expected, Nanos deadline);
 
 // Uses only the address, so the word may already be freed.
-void futexWake(const FutexWord* word, int count);
+LIBPOOL_SLOW_PATH void futexWake(const FutexWord* word, int count);
 
 [[nodiscard]] bool startThread(pthread_t& thread, std::size_t stackSize, void* (*entry)(void*), void* argument);
 void joinThread(pthread_t thread);

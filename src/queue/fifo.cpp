@@ -5,28 +5,12 @@
 namespace libpool {
 namespace {
 
-constexpr std::size_t kKiB = 1024;
-
-// A short queue uses small blocks of the heap. A long one maps its own pages, which go back to the system when the
-// burst is over, whatever else the heap holds.
-constexpr std::size_t kSmallSegment = 4 * kKiB;
-constexpr std::size_t kLargeSegment = 128 * kKiB;
-constexpr std::uint64_t kLongQueue = 4096;
-constexpr std::size_t kSpareLimit = 1024 * kKiB;
-
 // Fewer than this are not worth a compaction.
 constexpr std::uint64_t kFewTombstones = 64;
 
 }  // namespace
 
 struct alignas(alignof(std::max_align_t)) Fifo::Segment {
-  static Segment* create(std::size_t bytes) {
-    void* memory = bytes == kLargeSegment ? os::mapPages(bytes) : os::allocate(bytes);
-    return memory == nullptr ? nullptr : new (memory) Segment{.bytes = bytes};
-  }
-
-  void free() { bytes == kLargeSegment ? os::unmapPages(this, bytes) : os::deallocate(this); }
-
   Slot* begin() { return reinterpret_cast<Slot*>(this + 1); }
 
   // The last slot where an entry may start: a wide one, and then the jump, still fit.
@@ -47,9 +31,7 @@ bool Fifo::initialize() {
 }
 
 Fifo::~Fifo() {
-  for (Segment* segment : {headSegment_, spares_}) {
-    while (segment != nullptr) std::exchange(segment, segment->next)->free();
-  }
+  while (headSegment_ != nullptr) recycle(std::exchange(headSegment_, headSegment_->next));
 }
 
 void Fifo::moveTail(Segment* segment, Slot* slot) {
@@ -61,27 +43,11 @@ void Fifo::moveTail(Segment* segment, Slot* slot) {
 }
 
 Fifo::Segment* Fifo::obtainSegment() {
-  {
-    const os::Locked locked(spareLock_);
-    if (spares_ != nullptr) {
-      spareBytes_ -= spares_->bytes;
-      return std::exchange(spares_, spares_->next);
-    }
-  }
-  return Segment::create(size() < kLongQueue ? kSmallSegment : kLargeSegment);
+  const os::Block block = blocks_.obtain();
+  return block.memory == nullptr ? nullptr : new (block.memory) Segment{.bytes = block.bytes};
 }
 
-void Fifo::recycle(Segment* segment) {
-  {
-    const os::Locked locked(spareLock_);
-    if (spareBytes_ < kSpareLimit) {
-      spareBytes_ += segment->bytes;
-      segment->next = std::exchange(spares_, segment);
-      return;
-    }
-  }
-  segment->free();
-}
+void Fifo::recycle(Segment* segment) { blocks_.recycle({segment, segment->bytes}); }
 
 bool Fifo::grow() {
   Segment* segment = obtainSegment();
@@ -157,7 +123,6 @@ bool Fifo::removeOldest(std::uint64_t spared, absl::FunctionRef<bool(Task&)> cla
     if (spared > 0) {
       --spared;
     } else if (job.task == nullptr || claim(*job.task)) {
-      if (job.task != nullptr) job.task->slot = nullptr;
       bury(slot, position.slot - slot);
       return true;
     }

@@ -11,8 +11,9 @@
 #pragma once
 
 #include "absl/functional/function_ref.h"
+#include "os/blocks.h"
 #include "os/counter.h"
-#include "os/lock.h"
+#include "os/inlining.h"
 #include "task/task.h"
 
 namespace libpool {
@@ -62,7 +63,7 @@ class Fifo {
         continue;
       }
       head_ = read(head_, first, job);
-      if (job.task != nullptr) job.task->slot = nullptr;
+      if (job.task != nullptr) job.task->setSlot(nullptr);
       left_.add(1);
       return true;
     }
@@ -70,7 +71,7 @@ class Fifo {
 
   // ---- Both ----
 
-  void remove(Task& task) { bury(std::exchange(task.slot, nullptr), 1); }
+  void remove(Task& task) { bury(task.slot(), 1); }
 
   // Removes the oldest entry, behind the first `spared`, that is plain or that `claim` takes. A record that `claim`
   // has refused must stay refused.
@@ -104,7 +105,7 @@ class Fifo {
     if (job.task != nullptr) {
       first = kRecord;
       slot->second = job.task;
-      job.task->slot = slot;
+      job.task->setSlot(slot);
     } else if (work.run == nullptr || work.destroyArgument != nullptr) {
       fill(next++, work.run != nullptr ? first : reinterpret_cast<std::uintptr_t>(work.call),
            reinterpret_cast<void*>(work.destroyArgument));
@@ -138,8 +139,8 @@ class Fifo {
   // Moves `position` to the first live entry at or behind it; returns that entry's first word, or kEmpty.
   static std::uintptr_t seek(Position& position);
 
-  bool grow();
-  void skip(std::uintptr_t marker);
+  LIBPOOL_SLOW_PATH bool grow();
+  LIBPOOL_SLOW_PATH void skip(std::uintptr_t marker);
   void bury(Slot* slot, std::ptrdiff_t slots);
   void compact();
   void moveTail(Segment* segment, Slot* slot);
@@ -159,9 +160,7 @@ class Fifo {
   std::uint64_t tombstones_ = 0;
   Position refusedUpTo_;  // where removeOldest goes on, unless the head has passed it
 
-  alignas(os::kCacheLine) os::Lock spareLock_;
-  Segment* spares_ ABSL_GUARDED_BY(spareLock_) = nullptr;
-  std::size_t spareBytes_ ABSL_GUARDED_BY(spareLock_) = 0;
+  alignas(os::kCacheLine) os::BlockStock blocks_;
 };
 
 }  // namespace libpool

@@ -6,7 +6,7 @@ namespace {
 using Side = Task* Ranking::*;
 
 // One-to-one, and scatters the runs and strides that real priorities come in.
-std::uint32_t weight(const Task& task) {
+std::uint32_t weight(Task& task) {
   auto bits = static_cast<std::uint32_t>(task.priority());
   for (int round = 0; round < 2; ++round) bits = (bits ^ (bits >> 16)) * 0x9E3779B1U;
   return bits ^ (bits >> 16);

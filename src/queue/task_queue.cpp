@@ -30,7 +30,7 @@ bool TaskQueue::takeRanked(Job& job) {
 }
 
 void TaskQueue::remove(Task& task) {
-  if (task.slot != nullptr) {
+  if (task.slot() != nullptr) {
     fifo_.remove(task);
   } else if (ranked_ && levels_.remove(task)) {
     sorted_.add(-1);

@@ -67,7 +67,7 @@ class TaskQueue {
   }
 
   void sortInbox();
-  bool takeRanked(Job& job);
+  LIBPOOL_SLOW_PATH bool takeRanked(Job& job);
   Task* findRankedVictim(std::uint64_t spared);
 
   Fifo fifo_;

@@ -4,35 +4,40 @@
 
 namespace libpool {
 
-Task* Task::create(Executor& pool, os::ProcessStamp stamp, const libpool_task_t& description, unsigned traits,
-                   std::uint32_t references) {
+Task* Task::create(RecordStore& store, const libpool_task_t& description, unsigned traits, std::uint32_t references) {
+  static_assert(sizeWith(~0U) <= RecordStore::kLargest);
+  if (description.call != nullptr) traits |= kCalls;
+  if (description.destroy_arg != nullptr || description.destroy_result != nullptr) traits |= kDestroys;
   if (description.group != nullptr) traits |= kGrouped;
   if (description.period_ns > 0) traits |= kPeriodic;
   if (description.period_ns > 0 || description.delay_ns > 0) traits |= kTimed | kExempt;
   if (description.timeout_ns > 0) traits |= kTimed | kExpires;
   if ((description.flags & LIBPOOL_TASK_NEVER_INLINE) != 0) traits |= kNeverInline;
-  void* memory = os::allocate(sizeWith(traits));
-  return memory == nullptr ? nullptr : new (memory) Task(pool, stamp, description, traits, references);
+  const RecordStore::Place place = store.allocate(sizeWith(traits));
+  return place.memory == nullptr ? nullptr : new (place.memory) Task(place.offset, description, traits, references);
 }
 
-Task::Task(Executor& pool, os::ProcessStamp stamp, const libpool_task_t& description, unsigned traits,
-           std::uint32_t references)
+Task::Task(RecordStore::Offset offset, const libpool_task_t& description, unsigned traits, std::uint32_t references)
     : references_(references),
-      work_{description.run, description.call, description.arg, description.destroy_arg},
+      argument_(description.arg),
       traits_(static_cast<std::uint16_t>(traits)),
-      stamp_(stamp),
-      priority_(description.priority),
-      pool_(&pool),
-      destroyResult_(description.destroy_result) {
+      offset_(offset) {
+  if (is(kCalls)) {
+    function_.call = description.call;
+  } else {
+    function_.run = description.run;
+  }
+  if (is(kDestroys)) new (placeOf(kDestroys)) Destroyers{description.destroy_arg, description.destroy_result};
   if (is(kGrouped)) new (placeOf(kGrouped)) Membership{Link(this), reinterpret_cast<Group*>(description.group)};
-  if (is(kRanked)) new (placeOf(kRanked)) Ranking{Link(this)};
+  if (is(kRanked)) new (placeOf(kRanked)) Ranking{Link(this), description.priority};
   if (is(kTimed)) new (placeOf(kTimed)) Timing{};
   if (is(kPeriodic)) new (placeOf(kPeriodic)) Series{Link(this), description.period_ns, description.repeat};
+  begin(Phase::kQueued);
 }
 
 void Task::free() {
-  this->~Task();
-  os::deallocate(this);
+  if (ABSL_PREDICT_FALSE(outcome() == LIBPOOL_ABORTED)) os::deallocate(message_);
+  RecordStore::free({this, offset_});
 }
 
 void Task::begin(Phase phase) {
@@ -88,18 +93,15 @@ bool Task::listen(Frame& frame) {
 bool Task::stopListening() { return (state_.fetch_and(~kListening, std::memory_order_acq_rel) & kInterrupted) != 0; }
 
 void Task::destroyResult() {
-  if (void* result = std::exchange(result_, nullptr)) callIfSet(destroyResult_, result);
+  if (void* result = std::exchange(result_, nullptr)) callIfSet(resultDestroyer(), result);
 }
 
-void Task::setOutcome(libpool_status_t outcome, int error, os::Text message) {
-  outcome_ = static_cast<std::uint8_t>(outcome);
+Task::Seal Task::seal(libpool_status_t outcome, int error, os::Text message) {
   error_ = error;
-  message_ = std::move(message);
-}
-
-Task::Seal Task::seal() {
+  if (outcome == LIBPOOL_ABORTED) message_ = message.release();
   // Acquire: done_, and the last releaser's final use of the record.
-  const std::uint32_t old = state_.fetch_add(kSealed, std::memory_order_acquire);
+  const std::uint32_t old =
+      state_.fetch_add(kSealed + static_cast<std::uint32_t>(outcome) * kOutcomeUnit, std::memory_order_acquire);
   return {.done = (old & kHasDone) != 0 ? done_ : Done{}, .abandoned = (old & kAbandoned) != 0};
 }
 

@@ -16,14 +16,13 @@
 // - The outcome's fields are written by the owner, and read by others only after Ended.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "libpool.h"
 #include "os/event.h"
 #include "os/memory.h"
-#include "os/process.h"
 #include "task/list.h"
+#include "task/record_store.h"
 
 namespace libpool {
 
@@ -49,6 +48,11 @@ struct Job {
 
 // The optional parts of a record, which lie behind it in the same block.
 
+struct Destroyers {
+  const libpool_destroy_fn argument;
+  const libpool_destroy_fn result;
+};
+
 struct Membership {  // guarded by the group's lock
   Link<Task> link;
   Group* const group;
@@ -56,6 +60,7 @@ struct Membership {  // guarded by the group's lock
 
 struct Ranking {  // guarded by the pool's take lock
   Link<Task> ring;
+  const std::int32_t priority;
   Task* lower = nullptr;
   Task* higher = nullptr;
 };
@@ -77,15 +82,17 @@ struct Series {  // guarded by the pool's submit lock
 class Task {
  public:
   enum Trait : std::uint16_t {
-    kGrouped = 1 << 0,   // has a Membership
-    kRanked = 1 << 1,    // has a Ranking
-    kTimed = 1 << 2,     // has a Timing
-    kPeriodic = 1 << 3,  // has a Series
-    kNeverInline = 1 << 4,
-    kExempt = 1 << 5,   // never counts against the capacity, and is never discarded
-    kHidden = 1 << 6,   // the library's own: no hooks, no counters
-    kSpins = 1 << 7,    // a waiter may spin
-    kExpires = 1 << 8,  // has a timeout
+    kDestroys = 1 << 0,  // has Destroyers
+    kGrouped = 1 << 1,   // has a Membership
+    kRanked = 1 << 2,    // has a Ranking
+    kTimed = 1 << 3,     // has a Timing
+    kPeriodic = 1 << 4,  // has a Series
+    kExpires = 1 << 5,   // has a timeout
+    kCalls = 1 << 6,     // its function is a libpool_call_fn
+    kNeverInline = 1 << 7,
+    kExempt = 1 << 8,  // never counts against the capacity, and is never discarded
+    kHidden = 1 << 9,  // the library's own: no hooks, no counters
+    kSpins = 1 << 10,  // a waiter may spin
   };
 
   enum class Phase : std::uint32_t { kDelayed, kQueued, kRunning, kClaimed };
@@ -112,18 +119,27 @@ class Task {
     bool abandoned = false;
   };
 
-  // Null on exhaustion. `traits` are those that follow from the pool; the description gives the rest.
-  static Task* create(Executor& pool, os::ProcessStamp stamp, const libpool_task_t& description, unsigned traits,
-                      std::uint32_t references);
+  // A record in the Queued phase, or null on exhaustion. `traits` are those that the description does not give.
+  static Task* create(RecordStore& store, const libpool_task_t& description, unsigned traits, std::uint32_t references);
   void free();
 
   [[nodiscard]] bool is(Trait trait) const { return (traits_ & trait) != 0; }
-  [[nodiscard]] Executor* pool() const { return pool_; }
-  [[nodiscard]] bool inherited() const { return stamp_.inherited(); }
-  [[nodiscard]] Job job() { return {work_, this}; }
-  [[nodiscard]] std::int32_t priority() const { return priority_; }
-  [[nodiscard]] libpool_destroy_fn resultDestroyer() const { return destroyResult_; }
+  [[nodiscard]] Executor* pool() const { return RecordStore::originOf(this, offset_).pool; }
+  [[nodiscard]] bool inherited() const { return RecordStore::originOf(this, offset_).stamp.inherited(); }
+  [[nodiscard]] Job job() {
+    return {{is(kCalls) ? nullptr : function_.run, is(kCalls) ? function_.call : nullptr, argument_,
+             is(kDestroys) ? part<Destroyers>(kDestroys).argument : nullptr},
+            this};
+  }
+  [[nodiscard]] libpool_destroy_fn resultDestroyer() {
+    return is(kDestroys) ? part<Destroyers>(kDestroys).result : nullptr;
+  }
+  [[nodiscard]] std::int32_t priority() { return ranking().priority; }
   [[nodiscard]] Group* group() { return is(kGrouped) ? membership().group : nullptr; }
+
+  // Its place in the FIFO, or null once it has passed the head. Guarded by the lock of the end that it passes.
+  [[nodiscard]] Slot* slot() const { return slot_; }
+  void setSlot(Slot* slot) { slot_ = slot; }
 
   Membership& membership() { return part<Membership>(kGrouped); }
   Ranking& ranking() { return part<Ranking>(kRanked); }
@@ -171,8 +187,7 @@ class Task {
 
   void** resultSlot() { return &result_; }
   void destroyResult();
-  void setOutcome(libpool_status_t outcome, int error, os::Text message);
-  [[nodiscard]] Seal seal();
+  [[nodiscard]] Seal seal(libpool_status_t outcome, int error, os::Text message);
   // Unless it was abandoned, the record may be gone when this returns.
   os::Wake publish();
 
@@ -187,18 +202,20 @@ class Task {
   }
 
   // True once it has ended. False at the deadline or, for a waiter who would run it, once it is queued.
-  bool await(os::Nanos deadline, bool untilQueued = false);
+  LIBPOOL_SLOW_PATH bool await(os::Nanos deadline, bool untilQueued = false);
 
-  [[nodiscard]] libpool_status_t outcome() const { return outcome_; }
+  [[nodiscard]] libpool_status_t outcome() const {
+    return static_cast<libpool_status_t>(state_.load(std::memory_order_relaxed) / kOutcomeUnit);
+  }
   [[nodiscard]] void* result() const { return result_; }
   [[nodiscard]] int error() const { return error_; }
-  [[nodiscard]] const char* message() const { return message_ ? message_.get() : ""; }
+  [[nodiscard]] const char* message() const {
+    return outcome() == LIBPOOL_ABORTED && message_ != nullptr ? message_ : "";
+  }
 
   libpool_status_t onDone(Done done);
   void retain() { references_.fetch_add(1, std::memory_order_relaxed); }
   void release();
-
-  Slot* slot = nullptr;  // its place in the FIFO; written under the lock of the end that it passes
 
  private:
   static constexpr std::uint32_t kPhaseMask = 3;
@@ -213,18 +230,22 @@ class Task {
   static constexpr std::uint32_t kStopAsked = 1 << 10;
   static constexpr std::uint32_t kInterrupted = 1 << 11;
   static constexpr std::uint32_t kExpired = 1 << 12;
+  static constexpr std::uint32_t kOutcomeUnit = 1 << 16;  // from Sealed on
 
   static Phase phaseOf(std::uint32_t state) { return static_cast<Phase>(state & kPhaseMask); }
   static std::uint32_t withPhase(std::uint32_t state, Phase phase) {
     return (state & ~kPhaseMask) | static_cast<std::uint32_t>(phase);
   }
 
+  template <typename Part>
+  static constexpr std::size_t sizeIf(unsigned present) {
+    return present != 0 ? (sizeof(Part) + RecordStore::kUnit - 1) / RecordStore::kUnit * RecordStore::kUnit : 0;
+  }
+
   // The size of a record with these parts.
   static constexpr std::size_t sizeWith(unsigned traits) {
-    constexpr auto sizeIf = [](unsigned present, std::size_t size) { return present != 0 ? (size + 7) / 8 * 8 : 0; };
-    return sizeIf(1, sizeof(Task)) + sizeIf(traits & kGrouped, sizeof(Membership)) +
-           sizeIf(traits & kRanked, sizeof(Ranking)) + sizeIf(traits & kTimed, sizeof(Timing)) +
-           sizeIf(traits & kPeriodic, sizeof(Series));
+    return sizeIf<Task>(1) + sizeIf<Destroyers>(traits & kDestroys) + sizeIf<Membership>(traits & kGrouped) +
+           sizeIf<Ranking>(traits & kRanked) + sizeIf<Timing>(traits & kTimed) + sizeIf<Series>(traits & kPeriodic);
   }
 
   void* placeOf(Trait trait) { return reinterpret_cast<char*>(this) + sizeWith(traits_ & (trait - 1U)); }
@@ -234,27 +255,29 @@ class Task {
     return *std::launder(static_cast<Part*>(placeOf(trait)));
   }
 
-  Task(Executor& pool, os::ProcessStamp stamp, const libpool_task_t& description, unsigned traits,
-       std::uint32_t references);
-  ~Task() = default;
+  Task(RecordStore::Offset offset, const libpool_task_t& description, unsigned traits, std::uint32_t references);
 
   // Sets `bit` unless the task is sealed, in which case it waits for Ended and returns false.
   bool setBeforeSeal(std::uint32_t bit);
 
+  // One cache line: fresh memory is most of what a record costs.
+  union {
+    libpool_run_fn run;
+    libpool_call_fn call;
+  } function_{};
   os::FutexWord state_{0};
   os::Atomic<std::uint32_t> references_;
-  const Work work_;
+  void* const argument_;
   const std::uint16_t traits_;
-  std::uint8_t outcome_ = LIBPOOL_OK;
+  const RecordStore::Offset offset_;
   int error_ = 0;
   void* result_ = nullptr;
-  const os::ProcessStamp stamp_;
-  const std::int32_t priority_;
-  Executor* const pool_;
-  const libpool_destroy_fn destroyResult_;
-  os::Text message_;
-  Done done_;                  // written by the one caller who sets kDoneTaken
-  Frame* listener_ = nullptr;  // written by the runner while kListening is clear
+  Done done_;  // written by the one caller who sets kDoneTaken
+  union {
+    Slot* slot_ = nullptr;  // until its owner has taken it out of the queue
+    Frame* listener_;       // while it runs; written by the runner while kListening is clear
+    char* message_;         // once it is sealed as ABORTED; owned
+  };
 };
 
 }  // namespace libpool
