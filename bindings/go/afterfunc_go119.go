@@ -1,0 +1,19 @@
+//go:build !go1.21
+
+package libpool
+
+import "context"
+
+// afterFunc stands in for context.AfterFunc, at the price of a goroutine. Call stop at most once.
+func afterFunc(ctx context.Context, fn func()) (stop func() bool) {
+	stopped := make(chan struct{})
+	go func() {
+		if await(ctx, stopped) != nil {
+			fn()
+		}
+	}()
+	return func() bool {
+		close(stopped)
+		return ctx.Err() == nil
+	}
+}

@@ -1,0 +1,89 @@
+package libpool
+
+import "context"
+
+// A Future is the outcome of a task. It is safe for concurrent use, needs no closing and may outlive its pool.
+type Future[T any] struct {
+	task      task
+	fn        func(context.Context) (T, error)
+	collector *Collector[T] // may be nil
+
+	done  chan struct{}
+	value T     // final once done is closed
+	err   error // likewise
+}
+
+// Submit has the pool run fn, and returns its future. If it returns an error, fn will not run.
+//
+// When ctx ends, a blocked Submit returns, a waiting task is cancelled and a running one is interrupted. The context
+// that fn receives is derived from ctx, and is also cancelled by an interrupt and when the task ends.
+func Submit[T any](ctx context.Context, pool *Pool, fn func(context.Context) (T, error)) (*Future[T], error) {
+	return SubmitWith(ctx, pool, TaskOptions{}, fn)
+}
+
+// SubmitWith is [Submit] with a delay, a period, a priority or a policy for this task.
+func SubmitWith[T any](
+	ctx context.Context, pool *Pool, options TaskOptions, fn func(context.Context) (T, error),
+) (*Future[T], error) {
+	if fn == nil {
+		return nil, errNilFunc
+	}
+	f := &Future[T]{fn: fn, done: make(chan struct{})}
+	if err := f.task.submit(ctx, pool, &options, nil, f); err != nil {
+		return nil, err
+	}
+	f.task.watchContext()
+	return f, nil
+}
+
+// Get waits for the task and returns what its function returned. If the task ended in another way, the error matches
+// [ErrAborted], [ErrCancelled], [ErrDiscarded] or [ErrNoThread]. If ctx ends first, Get returns ctx's error and leaves
+// the task alone.
+//
+// Tasks can wait for their subtasks in a pool of any size: inside a task, Get runs the awaited task itself if that is
+// still queued in the same pool, and returns [ErrDeadlock] if it is the caller. For this, ctx must be the one given to
+// Submit or one that never ends, and Get then returns only when the task has ended.
+func (f *Future[T]) Get(ctx context.Context) (T, error) {
+	if !isClosed(f.done) {
+		if err := f.wait(ctx); err != nil {
+			var zero T
+			return zero, err
+		}
+	}
+	return f.value, f.err
+}
+
+func (f *Future[T]) wait(ctx context.Context) error {
+	if !mayWaitInC(ctx, f.task.submitted) {
+		return await(ctx, f.done)
+	}
+	if err := f.task.help(); err != nil {
+		return err
+	}
+	<-f.done
+	return nil
+}
+
+// Done returns a channel that is closed when the task has ended. Its worker becomes free an instant later, so a pool
+// with no room to queue may still refuse the very next submit.
+func (f *Future[T]) Done() <-chan struct{} { return f.done }
+
+// Cancel ends a waiting task with [ErrCancelled] and returns true. Otherwise it returns false; a running task then has
+// its context cancelled, and ends when its function returns.
+func (f *Future[T]) Cancel() bool { return f.task.cancel(true) }
+
+// Stop is [Future.Cancel] without the interrupt: a run in progress finishes undisturbed, and is the last.
+func (f *Future[T]) Stop() bool { return f.task.cancel(false) }
+
+func (f *Future[T]) call(ctx context.Context) (err error) {
+	f.value, err = f.fn(ctx)
+	return err
+}
+
+func (f *Future[T]) ended(err error) {
+	f.fn, f.err = nil, err
+	close(f.done)
+	if f.collector != nil {
+		f.collector.collect(f)
+	}
+}

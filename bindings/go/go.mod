@@ -1,0 +1,3 @@
+module libpool
+
+go 1.19

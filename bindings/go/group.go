@@ -1,0 +1,165 @@
+package libpool
+
+// #include <libpool.h>
+import "C"
+
+import (
+	"context"
+	"sync"
+)
+
+// A Group waits for or cancels many tasks, of one pool or several. It is safe for concurrent use, can be reused after
+// Wait and needs no closing. One task's error does not cancel the others.
+type Group struct {
+	ctx       context.Context
+	cancelled chan struct{} // closed under mu
+
+	// Each member holds the group, and so does each call that uses c. The C group and the watch on ctx exist exactly
+	// while it is held, so an idle Group owns nothing but Go memory.
+	mu           sync.Mutex
+	holds        int                // guarded by mu
+	c            *C.libpool_group_t // written under mu; stable for a holder
+	stopWatching func() bool        // guarded by mu
+	idle         chan struct{}      // guarded by mu; made by a waiter, closed when holds reaches 0
+	firstErr     error              // guarded by mu
+}
+
+// NewGroup returns an empty group. Its tasks are submitted under ctx, whose end is a [Group.Cancel].
+func NewGroup(ctx context.Context) *Group {
+	return &Group{ctx: ctx, cancelled: make(chan struct{})}
+}
+
+// Go has the pool run fn as a member of the group. If it returns an error, fn will not run and is no member.
+func (g *Group) Go(pool *Pool, fn func(context.Context) error) error {
+	return g.GoWith(pool, TaskOptions{}, fn)
+}
+
+// GoWith is [Group.Go] with a delay, a period, a priority or a policy for this task.
+func (g *Group) GoWith(pool *Pool, options TaskOptions, fn func(context.Context) error) error {
+	if fn == nil {
+		return errNilFunc
+	}
+	m := &member{group: g, fn: fn}
+	return g.submit(pool, &options, &m.task, m)
+}
+
+type member struct {
+	task  task
+	group *Group
+	fn    func(context.Context) error
+}
+
+func (m *member) call(ctx context.Context) error { return m.fn(ctx) }
+func (m *member) ended(err error)                { m.group.letGo(err) }
+
+// submit takes a hold, which the job must let go when it has ended.
+func (g *Group) submit(pool *Pool, options *TaskOptions, t *task, job job) error {
+	if err := g.hold(); err != nil {
+		return err
+	}
+	err := t.submit(g.ctx, pool, options, g, job)
+	if err != nil {
+		g.letGo(nil)
+	}
+	return err
+}
+
+// Wait waits until no member is left, and returns the first error that any member has ever had. If ctx ends first, it
+// returns ctx's error and leaves the members alone. Inside a task it runs queued members as [Future.Get] does, if ctx
+// is the group's or never ends.
+func (g *Group) Wait(ctx context.Context) error {
+	if mayWaitInC(ctx, g.ctx) {
+		if err := g.help(); err != nil {
+			return err
+		}
+		ctx = context.Background() // The members have ended, and their outcome is on its way.
+	}
+	if idle := g.idleSignal(); idle != nil {
+		if err := await(ctx, idle); err != nil {
+			return err
+		}
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.firstErr
+}
+
+// Cancel cancels the waiting members and interrupts the running ones. Blocked and later submits to the group return
+// [ErrCancelled].
+func (g *Group) Cancel() {
+	g.mu.Lock()
+	if !isClosed(g.cancelled) {
+		close(g.cancelled)
+	}
+	g.mu.Unlock()
+	g.withC(func() { C.libpool_group_cancel(g.c, 1) })
+}
+
+func (g *Group) help() (err error) {
+	g.withC(func() {
+		if C.libpool_group_wait(g.c, C.LIBPOOL_FOREVER) == C.LIBPOOL_DEADLOCK {
+			err = ErrDeadlock
+		}
+	})
+	return err
+}
+
+// idleSignal returns nil if the group is idle now.
+func (g *Group) idleSignal() <-chan struct{} {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.holds > 0 && g.idle == nil {
+		g.idle = make(chan struct{})
+	}
+	return g.idle
+}
+
+// withC calls use under a hold, unless the group is idle.
+func (g *Group) withC(use func()) {
+	g.mu.Lock()
+	if g.holds == 0 {
+		g.mu.Unlock()
+		return
+	}
+	g.holds++
+	g.mu.Unlock()
+	defer g.letGo(nil)
+	use()
+}
+
+func (g *Group) hold() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if isClosed(g.cancelled) {
+		return cancelledUnder(g.ctx)
+	}
+	if g.holds == 0 {
+		if err := statusError(C.libpool_group_create(0, &g.c)); err != nil {
+			return err
+		}
+		if g.ctx.Done() != nil {
+			g.stopWatching = afterFunc(g.ctx, g.Cancel)
+		}
+	}
+	g.holds++
+	return nil
+}
+
+func (g *Group) letGo(err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.firstErr == nil {
+		g.firstErr = err
+	}
+	if g.holds--; g.holds > 0 {
+		return
+	}
+	C.libpool_group_release(g.c)
+	if g.stopWatching != nil {
+		g.stopWatching()
+	}
+	if g.idle != nil {
+		close(g.idle)
+	}
+	g.c, g.stopWatching, g.idle = nil, nil, nil
+}

@@ -1,0 +1,122 @@
+package libpool
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// A Pool runs tasks on a bounded set of threads. It is safe for concurrent use, also with Close. Create one with a
+// function of this package, and close it when it is no longer needed.
+type Pool struct {
+	c        *C.libpool_t
+	handle   handle // the context of its C callbacks
+	hooks    Hooks
+	borrowed bool
+
+	reconfiguring sync.Mutex    // keeps whenFull in step with the C pool
+	whenFull      atomic.Uint32 // the pool's Policy, which tells a submit whether it may block
+
+	submitTurn, idleTurn, terminationTurn turn
+
+	_     [cacheLineSize]byte // Workers read the fields above; submitters write calls.
+	calls callCounter
+
+	terminated atomic.Bool
+	closeOnce  sync.Once
+	closed     chan struct{} // closed when Close has finished
+}
+
+func newPool() *Pool {
+	return &Pool{
+		submitTurn:      newTurn(),
+		idleTurn:        newTurn(),
+		terminationTurn: newTurn(),
+		calls:           callCounter{drained: make(chan struct{}, 1)},
+		closed:          make(chan struct{}),
+	}
+}
+
+// New creates a pool. It starts threads as tasks arrive. Wrong options give an [ErrInvalid] that names the field.
+func New(options Options) (*Pool, error) {
+	p := newPool()
+	p.hooks = options.Hooks
+	p.whenFull.Store(uint32(options.WhenFull))
+	p.handle = handles.put(p, nil)
+	err := withCOptions(func(c *C.libpool_options_t) error {
+		C.lpgo_set_callbacks(c, C.uintptr_t(p.handle), p.hooks.wanted())
+		return options.apply(c, func() C.libpool_status_t { return C.libpool_create(c, &p.c) })
+	})
+	if err != nil {
+		handles.release(p.handle)
+		return nil, err
+	}
+	return p, nil
+}
+
+// NewFixed creates a pool with this many threads and an unbounded queue. Zero means [CPUCount].
+func NewFixed(threads int) (*Pool, error) { return New(Options{CoreThreads: threads}) }
+
+// NewSingle creates a pool that runs its tasks one at a time, in order.
+func NewSingle() (*Pool, error) { return New(Options{CoreThreads: 1, Serial: true}) }
+
+// NewCached creates a pool with no queue, which starts a thread whenever none is free and drops those that stay idle
+// for a minute. With maxThreads busy it returns [ErrFull]. Zero means no limit but the package's own.
+func NewCached(maxThreads int) (*Pool, error) {
+	if maxThreads == 0 {
+		maxThreads = math.MaxInt32
+	}
+	return New(Options{MaxThreads: maxThreads, Queue: HandoffQueue})
+}
+
+// Borrow wraps a libpool_t* that C code owns. Close the wrapper, which leaves the pool running, before the owner
+// destroys the pool. Change WhenFull only through the wrapper.
+//
+// A Goexit would be fatal on that pool's threads, so each Go task runs on a goroutine of its own while the worker
+// waits. That is slower, and the task is not tied to the worker: it has no [WorkerIndex], and its waits neither run
+// queued tasks nor detect deadlock. Where you can, create the pool in Go and give C its [Pool.Pointer].
+func Borrow(pointer unsafe.Pointer) (*Pool, error) {
+	p := newPool()
+	p.c = (*C.libpool_t)(pointer)
+	p.borrowed = true
+	options, err := p.Options()
+	if err != nil {
+		return nil, err
+	}
+	p.whenFull.Store(uint32(options.WhenFull))
+	return p, nil
+}
+
+// Pointer returns the libpool_t*, for C code to submit to until Close is called. That code must not destroy the pool
+// or change its when_full.
+func (p *Pool) Pointer() unsafe.Pointer { return unsafe.Pointer(p.c) }
+
+// Version returns the version of the C library.
+func Version() string { return C.GoString(C.libpool_version()) }
+
+// Prestart starts all core threads.
+func (p *Pool) Prestart() error {
+	return p.call(func() error { return statusError(C.libpool_prestart(p.c)) })
+}
+
+// call runs fn, which uses the C pool, unless Close has put that out of reach.
+func (p *Pool) call(fn func() error) error {
+	if p.calls.enter() {
+		defer p.calls.leave()
+	} else if !p.calledFromInside() {
+		return ErrShutDown
+	}
+	return fn()
+}
+
+// guard calls fn, which holds the user's code, where a Goexit in it is survivable.
+func (p *Pool) guard(fn func() error) error {
+	if p.borrowed {
+		return onOwnGoroutine(fn)
+	}
+	return fn()
+}

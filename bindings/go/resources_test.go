@@ -1,0 +1,124 @@
+package libpool
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	"libpool/internal/cfixture"
+)
+
+func TestTenThousandWaitersHoldFewThreads(t *testing.T) {
+	const waiters = 10000
+	threads := func() int { return len(must(os.ReadDir("/proc/self/task"))) }
+	ctx, cancel := context.WithCancel(background)
+	defer cancel()
+	for name, prepare := range map[string]func(*Pool, *Future[int]) (wait func() error){
+		"Get": func(_ *Pool, queued *Future[int]) func() error {
+			return func() error { return outcome(queued) }
+		},
+		"Execute": func(pool *Pool, _ *Future[int]) func() error {
+			return func() error { return pool.Execute(func() {}) }
+		},
+		"Submit": func(pool *Pool, _ *Future[int]) func() error {
+			return func() error { return errorOf(Submit(ctx, pool, returning(1))) }
+		},
+		"Wait": func(pool *Pool, _ *Future[int]) func() error {
+			group := NewGroup(background)
+			group.GoWith(pool, TaskOptions{Delay: 1}, func(context.Context) error { return nil })
+			return func() error { return group.Wait(background) }
+		},
+		"WaitIdle": func(pool *Pool, _ *Future[int]) func() error {
+			return func() error { return pool.WaitIdle(background) }
+		},
+		"Close": func(pool *Pool, _ *Future[int]) func() error { return pool.Close },
+	} {
+		t.Run(name, func(t *testing.T) {
+			pool, queued, release := openFullPool(t, Options{WhenFull: Block})
+			wait := prepare(pool, queued)
+			before := threads()
+			var started, finished sync.WaitGroup
+			started.Add(waiters)
+			finished.Add(waiters)
+			for i := 0; i < waiters; i++ {
+				go func() {
+					defer finished.Done()
+					started.Done()
+					expectNoError(t, wait())
+				}()
+			}
+			started.Wait()
+			// A goroutine that is descheduled in a short cgo call costs a thread too, hence the margin.
+			if added := threads() - before; added > waiters/20 {
+				t.Errorf("%d waiters added %d threads", waiters, added)
+			}
+			release()
+			finished.Wait()
+		})
+	}
+}
+
+// Every way for a task to end, or to be refused.
+func endTasksInEveryWay(t *testing.T, ctx context.Context) {
+	pool := must(New(Options{CoreThreads: 1, QueueCapacity: 4}))
+	defer pool.Close()
+	outcome(must(Submit(ctx, pool, returning(1))))
+	outcome(must(Submit(ctx, pool, dereferenceNil)))
+	outcome(must(Submit(ctx, pool, exitGoroutine)))
+	startInterruptible(ctx, pool)
+	must(Submit(ctx, pool, returning(1))).Cancel()
+	must(SubmitWith(ctx, pool, TaskOptions{Delay: time.Hour}, returning(1)))
+	collector := NewCollector[int](ctx)
+	for i := 0; i < 4; i++ {
+		must(collector.Submit(pool, returning(1)))
+	}
+	for _, policy := range []Policy{Reject, CallerRuns, Discard, DiscardOldest} {
+		collector.SubmitWith(pool, TaskOptions{WhenFull: policy}, returning(1))
+	}
+	SubmitWith(ctx, pool, TaskOptions{WhenFull: Block, BlockTimeout: 1}, returning(1))
+	cancelled, _ := pool.ShutdownNow()
+	expectEqual(t, cancelled, 5)
+}
+
+func TestNothingAccumulates(t *testing.T) {
+	const rounds = 500
+	checkLeaks(t)
+	ctx, cancel := context.WithCancel(background)
+	defer cancel()
+	measure := func() (goBytes, cBytes int) {
+		for i := 0; i < rounds; i++ {
+			endTasksInEveryWay(t, ctx)
+		}
+		runtime.GC()
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		return int(memory.HeapAlloc), cfixture.HeapInUse()
+	}
+	goroutines := runtime.NumGoroutine()
+	goBefore, cBefore := measure()
+	goAfter, cAfter := measure()
+	// One leaked future, group or context in each round would be more than this.
+	if goAfter-goBefore > rounds*64 || cAfter-cBefore > rounds*32 {
+		t.Errorf("the Go heap grew by %d bytes and the C heap by %d", goAfter-goBefore, cAfter-cBefore)
+	}
+	eventually(t, "the goroutines end", func() bool { return runtime.NumGoroutine() <= goroutines })
+}
+
+func TestOneOldHandleDoesNotKeepLaterBlocks(t *testing.T) {
+	var table handleTable
+	old := table.put(nil, "old")
+	for i := 0; i < 1000*blockSlots; i++ {
+		h := table.put(nil, i)
+		if _, value := table.get(h); value != i {
+			t.Fatalf("handle %d gave %v, want %d", h, value, i)
+		}
+		table.release(h)
+	}
+	_, value := table.get(old)
+	expectEqual[any](t, value, "old")
+	expectEqual(t, len(*table.directory.Load()), 3)
+	expectEqual(t, table.live(), 1)
+}
