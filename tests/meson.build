@@ -22,3 +22,4 @@ catch2_main_dep = declare_dependency(
   dependencies: [catch2_dep, support_dep],
 )
 
+subdir('sim')

@@ -1,0 +1,380 @@
+// Simulated threads are coroutines on one real thread. Each is in one state:
+//
+//   kRunnable -> kBlocked    it waits for a futex, a deadline, a condition, or for all others to block
+//   kBlocked  -> kRunnable   that has come, or a futex wait ends for no reason
+//   kRunnable -> kFinished
+//
+// The runnable thread of highest priority runs. The seed picks a Policy, which says how often priorities change.
+// Disturbances happen only at steps, so never when all threads are blocked: none of them can hide a deadlock.
+#include "machine/scheduler.h"
+
+#include <cxxabi.h>
+#include <ucontext.h>
+
+#include <algorithm>
+#include <array>
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <span>
+#include <utility>
+
+#include "machine/arena.h"
+#include "machine/memory_model.h"
+
+namespace sim {
+namespace {
+
+constexpr Nanos kStartTime = 1000 * kSecond;
+constexpr Nanos kLongestRacingIdle = 60 * kSecond;
+constexpr std::uint64_t kRacingStepLimit = 300'000;
+constexpr std::uint64_t kExactStepLimit = 30'000'000;
+constexpr int kJumpsPerRun = 8;  // few, or a periodic task could starve every other thread
+constexpr std::uint32_t kPriorities = 1U << 30;
+
+// Odds are per step; 0 is never.
+struct Policy {
+  std::uint32_t shuffleOdds = 0;  // every thread gets a new priority: a random walk
+  std::uint32_t stallOdds = 0;    // this thread drops below all others: a long preemption, as in PCT
+  // The same at half of the visits to a few source lines, so that a rare line is preempted as often as a common one.
+  std::uint32_t stallLineModulus = 0;
+  std::uint32_t stallLine = 0;
+  std::uint32_t spuriousWakeOdds = 0;
+  std::uint32_t jumpOdds = 0;
+};
+
+Policy drawPolicy(Random& random, Clock clock) {
+  Policy policy;
+  policy.shuffleOdds = random.pick({0U, 0U, 0U, 2U, 8U, 32U});
+  policy.stallOdds = random.pick({0U, 16U, 64U, 256U});
+  policy.stallLineModulus = random.pick({0U, 7U, 17U, 41U});
+  policy.stallLine = random.below(policy.stallLineModulus);
+  policy.spuriousWakeOdds = random.pick({0U, 0U, 64U});
+  if (clock == Clock::kRacing) policy.jumpOdds = random.pick({0U, 8U, 32U, 128U});
+  return policy;
+}
+
+enum class State { kRunnable, kBlocked, kFinished };
+
+struct Wait {
+  const void* futex = nullptr;
+  Nanos deadline = kForever;
+  const std::function<bool()>* condition = nullptr;
+  bool forOthersToBlock = false;
+};
+
+// The C++ ABI's per-thread record of the exceptions in flight, which each coroutine needs for itself.
+struct Exceptions {
+  void* caught = nullptr;
+  unsigned uncaught = 0;
+};
+
+struct Context {
+  ucontext_t registers{};
+  Exceptions exceptions;
+};
+
+struct Thread {
+  Context context;
+  std::function<void()> body;
+  State state = State::kRunnable;
+  Wait wait;
+  std::int64_t priority = 0;
+  bool claimed = false;  // joined or detached
+  Site site;
+};
+
+struct Run {
+  Setup setup;
+  Policy policy;
+  Random schedule;
+  Random scenario;
+  Outcome outcome;
+  Nanos now = kStartTime;
+  int started = 0;
+  ThreadId current = 0;
+  std::int64_t lowestPriority = 0;
+  int jumpsLeft = kJumpsPerRun;
+  int cpus = 1;
+  bool alone = false;
+  std::uint64_t requests = 0;  // for the fault's resource
+};
+
+Run state;
+Context host;
+std::array<Thread, arena::kMaxThreads> threadSlots;
+
+std::span<Thread> threads() { return {threadSlots.data(), static_cast<std::size_t>(state.started)}; }
+Thread& self() { return threadSlots[state.current]; }
+ThreadId idOf(const Thread& thread) { return static_cast<ThreadId>(&thread - threadSlots.data()); }
+
+std::string describe(Site site) { return std::string(site.file) + ":" + std::to_string(site.line); }
+
+void switchContext(Context& from, Context& to) {
+  void* inFlight = abi::__cxa_get_globals();
+  std::memcpy(&from.exceptions, inFlight, sizeof(Exceptions));
+  std::memcpy(inFlight, &to.exceptions, sizeof(Exceptions));
+  swapcontext(&from.registers, &to.registers);
+}
+
+[[noreturn]] void endRun(std::string failure) {
+  state.outcome.failure = std::move(failure);
+  switchContext(self().context, host);
+  std::abort();
+}
+
+[[noreturn]] void endStuck(std::string why) {
+  for (const Thread& thread : threads()) {
+    if (thread.state == State::kFinished) continue;
+    why += "\n  thread " + std::to_string(idOf(thread)) + (thread.state == State::kBlocked ? " blocked" : " running") +
+           " after " + describe(thread.site);
+  }
+  endRun(std::move(why));
+}
+
+void unblock(Thread& thread) {
+  thread.state = State::kRunnable;
+  thread.wait = Wait();
+}
+
+void stall() { self().priority = --state.lowestPriority; }
+
+Nanos earliestDeadline() {
+  Nanos earliest = kForever;
+  for (const Thread& thread : threads()) earliest = std::min(earliest, thread.wait.deadline);
+  return earliest;
+}
+
+Thread* bestRunnable() {
+  Thread* best = nullptr;
+  for (Thread& thread : threads()) {
+    const Wait& wait = thread.wait;
+    if (wait.deadline <= state.now || (wait.condition != nullptr && (*wait.condition)())) unblock(thread);
+    if (thread.state == State::kRunnable && (best == nullptr || thread.priority > best->priority)) best = &thread;
+  }
+  return best;
+}
+
+void passIdleTime() {
+  model::propagateStores();
+  for (Thread& thread : threads()) {
+    if (thread.wait.forOthersToBlock) return unblock(thread);
+  }
+  if (liveThreads() == 0) endRun("");
+  const Nanos deadline = earliestDeadline();
+  if (deadline == kForever) endStuck("deadlock");
+  if (state.setup.clock == Clock::kRacing && deadline - state.now > kLongestRacingIdle) {
+    endStuck("deadlock, but for a distant time-out");
+  }
+  state.now = deadline;
+}
+
+void reschedule() {
+  Thread* next = nullptr;
+  while ((next = bestRunnable()) == nullptr) passIdleTime();
+  Thread& previous = self();
+  if (next == &previous) return;
+  state.current = idOf(*next);
+  switchContext(previous.context, next->context);
+}
+
+void jumpClock() {
+  const Nanos untilDeadline = earliestDeadline() - state.now;
+  --state.jumpsLeft;
+  state.now += untilDeadline < kSecond ? std::max<Nanos>(untilDeadline, 0) : 100 * kMicrosecond;
+}
+
+void disturb(Site site) {
+  const Policy& policy = state.policy;
+  Random& random = state.schedule;
+  if (random.oneIn(policy.shuffleOdds)) {
+    for (Thread& thread : threads()) thread.priority = random.below(kPriorities);
+  }
+  const bool atStallLine = policy.stallLineModulus != 0 && site.line % policy.stallLineModulus == policy.stallLine;
+  if (random.oneIn(atStallLine ? 2 : policy.stallOdds)) stall();
+  if (random.oneIn(policy.spuriousWakeOdds)) {
+    Thread& thread = threadSlots[random.below(state.started)];
+    if (thread.wait.futex != nullptr) unblock(thread);
+  }
+  if (state.jumpsLeft > 0 && random.oneIn(policy.jumpOdds)) jumpClock();
+}
+
+void block(Wait wait) {
+  self().state = State::kBlocked;
+  self().wait = wait;
+  reschedule();
+}
+
+void blockThenSeeAll(Wait wait, Site site) {
+  self().site = site;
+  block(wait);
+  for (const Thread& thread : threads()) model::order(idOf(thread), state.current);
+}
+
+void threadMain() {
+  try {
+    self().body();
+  } catch (const abi::__forced_unwind&) {  // pthread_exit
+  }
+  scheduler::finishThread();
+}
+
+Thread& createThread(std::function<void()> body) {
+  if (state.started == arena::kMaxThreads) fail("the run has started too many threads for the simulator");
+  Thread& thread = threadSlots[state.started++] = Thread();
+  thread.body = std::move(body);
+  thread.priority = state.schedule.below(kPriorities);
+  const std::span<std::byte> stack = arena::stack(idOf(thread));
+  ucontext_t& registers = thread.context.registers;
+  getcontext(&registers);
+  registers.uc_stack.ss_sp = stack.data();
+  registers.uc_stack.ss_size = stack.size();
+  makecontext(&registers, threadMain, 0);
+  return thread;
+}
+
+std::string findLeak() {
+  for (const Thread& thread : threads()) {
+    if (!thread.claimed) return "thread " + std::to_string(idOf(thread)) + " was neither joined nor detached";
+  }
+  return bytesInUse() == 0 ? "" : "leak of " + std::to_string(bytesInUse()) + " bytes";
+}
+
+}  // namespace
+
+Outcome run(const Setup& setup, const std::function<void()>& body) {
+  state = Run();
+  state.setup = setup;
+  state.schedule = Random(3 * setup.seed);
+  state.scenario = Random(3 * setup.seed + 1);
+  model::reset(3 * setup.seed + 2);
+  arena::reset();
+  state.policy = drawPolicy(state.schedule, setup.clock);
+  state.cpus = state.schedule.pick({1, 4});
+  Thread& first = createThread(body);
+  first.claimed = true;
+  switchContext(host, first.context);
+  if (state.outcome.failure.empty()) state.outcome.failure = findLeak();
+  return state.outcome;
+}
+
+void fail(const std::string& why, Site site) {
+  endRun(why + "\n  in thread " + std::to_string(state.current) + " at " + describe(site) + ", after " +
+         describe(self().site));
+}
+
+ThreadId spawn(std::function<void()> body) {
+  const ThreadId thread = idOf(createThread(std::move(body)));
+  model::order(state.current, thread);
+  return thread;
+}
+
+void join(ThreadId thread, Site site) {
+  if (thread == state.current) fail("a thread joins itself", site);
+  scheduler::detach(thread);
+  const std::function<bool()> finished = [thread] { return threadSlots[thread].state == State::kFinished; };
+  self().site = site;
+  block({.condition = &finished});
+  model::order(thread, state.current);
+}
+
+ThreadId currentThread() { return state.current; }
+
+int liveThreads() {
+  int count = 0;
+  for (const Thread& thread : threads()) count += thread.state != State::kFinished;
+  return count;
+}
+
+void yield(Site site) { scheduler::step(site); }
+void await(const std::function<bool()>& condition, Site site) { blockThenSeeAll({.condition = &condition}, site); }
+void settle(Site site) { blockThenSeeAll({.forOthersToBlock = true}, site); }
+void sleep(Nanos duration, Site site) { blockThenSeeAll({.deadline = state.now + duration}, site); }
+
+void runAlone(const std::function<void()>& action) {
+  state.alone = true;
+  action();
+  state.alone = false;
+}
+
+Nanos now() { return state.now; }
+std::uint64_t steps() { return state.outcome.steps; }
+std::size_t bytesInUse() { return arena::bytesInUse(); }
+
+void inject(Fault fault) {
+  state.setup.fault = fault;
+  state.requests = 0;
+}
+
+bool faultReached() { return state.outcome.faultReached; }
+Random& random() { return state.scenario; }
+int cpus() { return state.cpus; }
+
+namespace scheduler {
+
+void step(Site site) {
+  self().site = site;
+  const std::uint64_t limit = state.setup.clock == Clock::kRacing ? kRacingStepLimit : kExactStepLimit;
+  if (++state.outcome.steps > limit) endStuck("livelock");
+  if (state.alone) return;
+  disturb(site);
+  reschedule();
+}
+
+void step() { step(self().site); }
+
+void trace(const char* action, const void* address, std::uint64_t value) {
+  if (!state.setup.trace) return;
+  const std::size_t offset = std::min(arena::offsetOf(address), arena::kBytes);
+  std::printf("%12" PRId64 " ns  thread %-2d %-14s @%-8zx %-16" PRIx64 " %s\n", state.now - kStartTime, state.current,
+              action, offset, value, describe(self().site).c_str());
+}
+
+void spin(Nanos duration) {
+  state.now += std::max<Nanos>(duration, 1);
+  if (state.schedule.oneIn(8)) stall();
+  step();
+}
+
+void sleepOn(const void* address, Nanos deadline) {
+  trace("sleep", address, deadline == kForever ? 0 : deadline - state.now);
+  block({.futex = address, .deadline = deadline});
+}
+
+void wake(const void* address, int count) {
+  trace("wake", address, count);
+  const std::uint32_t first = state.schedule.below(state.started);
+  for (int i = 0; i < state.started && count > 0; ++i) {
+    Thread& thread = threadSlots[(first + i) % state.started];
+    if (thread.wait.futex != address) continue;
+    unblock(thread);
+    --count;
+  }
+}
+
+void detach(ThreadId thread) {
+  if (thread < 0 || thread >= state.started) fail("join or detach of a thread that was never started");
+  if (std::exchange(threadSlots[thread].claimed, true)) fail("a thread is joined or detached twice");
+}
+
+void finishThread() {
+  self().state = State::kFinished;
+  reschedule();
+  std::abort();
+}
+
+int threadsStarted() { return state.started; }
+
+bool refuses(Resource resource) {
+  const Fault& fault = state.setup.fault;
+  if (fault.nth == 0 || resource != fault.resource) return false;
+  ++state.requests;
+  const bool refused = fault.lasting ? state.requests >= fault.nth : state.requests == fault.nth;
+  if (refused) trace("REFUSED", nullptr, state.requests);
+  state.outcome.faultReached |= refused;
+  return refused;
+}
+
+}  // namespace scheduler
+}  // namespace sim

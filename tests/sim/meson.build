@@ -1,0 +1,61 @@
+# The real core on a simulated machine. docs/testing.md says what that checks.
+
+# The simulator switches stacks and has its own memory checks, which a sanitizer's would collide with.
+if get_option('b_sanitize') != 'none'
+  subdir_done()
+endif
+
+# This directory comes first, so that its os/atomic.h hides the library's.
+sim_dep = declare_dependency(
+  include_directories: [include_directories('.'), core_include, public_include],
+  dependencies: [abseil_headers_dep, threads_dep],
+)
+sim_options = ['cpp_std=c++20', 'b_lto=false']
+
+sim_machine = static_library('sim_machine',
+  'machine/arena.cpp',
+  'machine/instrumentation.cpp',
+  'machine/memory_model.cpp',
+  'machine/scheduler.cpp',
+  'os/system.cpp',
+  dependencies: sim_dep,
+  override_options: sim_options + ['optimization=2'],
+  pic: true,
+)
+
+# The flag only makes the compiler report plain reads and writes, to machine/instrumentation.cpp. Where the target
+# lacks it, the simulator sees the core's atomics alone.
+sim_core = static_library('sim_core', core_sources, capi_sources,
+  cpp_args: meson.get_compiler('cpp').get_supported_arguments('-fsanitize=thread'),
+  dependencies: sim_dep,
+  override_options: sim_options + ['optimization=1'],
+)
+
+sim_wrapped = []
+foreach name : ['pthread_exit', 'pthread_getspecific', 'pthread_key_create', 'pthread_key_delete', 'pthread_self',
+                'pthread_setname_np', 'pthread_setspecific', 'pthread_sigmask', 'sched_getaffinity', 'sched_setaffinity']
+  sim_wrapped += '-Wl,--wrap=' + name
+endforeach
+
+sim = executable('sim',
+  'main.cpp',
+  'os/pthread.cpp',
+  'scenarios/pool.cpp',
+  'scenarios/races.cpp',
+  'scenarios/timers.cpp',
+  'scenarios/whole_api.cpp',
+  # The machine first: of an inline function that both have, the linker must keep the copy that reports nothing.
+  link_whole: sim_machine,
+  link_with: sim_core,
+  link_args: sim_wrapped,
+  dependencies: sim_dep,
+  override_options: sim_options + ['optimization=0'],
+)
+test('sim', sim, suite: ['sim', 'no-sanitizer'], timeout: 600)
+
+sim_self_check = executable('sim_self_check', 'self_check.cpp',
+  link_with: sim_machine,
+  dependencies: sim_dep,
+  override_options: sim_options + ['optimization=0'],
+)
+test('sim self-check', sim_self_check, suite: ['sim', 'no-sanitizer'])

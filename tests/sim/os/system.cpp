@@ -1,0 +1,75 @@
+// Takes the place of src/os/system.cpp.
+#include "os/system.h"
+
+#include <cstring>
+
+#include "machine/arena.h"
+#include "machine/memory_model.h"
+#include "machine/scheduler.h"
+#include "os/cpu_count.h"
+
+namespace libpool::os {
+namespace {
+
+namespace scheduler = sim::scheduler;
+
+constexpr std::size_t kPageBytes = 4096;
+constexpr int kJunk = 0xA5;
+
+void* obtain(std::size_t bytes, std::size_t alignment, int fill) {
+  if (scheduler::refuses(sim::Resource::kMemory)) return nullptr;
+  return std::memset(sim::arena::allocate(bytes, alignment), fill, bytes);
+}
+
+void giveBack(void* memory, const void* caller) {
+  sim::model::checkFree(memory, sim::arena::sizeOf(memory), caller);
+  sim::arena::release(memory);
+}
+
+}  // namespace
+
+// The linker then has no need of the real one, whose answer depends on the host.
+std::uint32_t cpuCount() { return sim::cpus(); }
+
+Nanos now() { return sim::now(); }
+
+void spinFor(Nanos duration) { scheduler::spin(duration); }
+
+void futexWait(const FutexWord& word, std::uint32_t expected, Nanos deadline) {
+  scheduler::step();
+  if (sim::model::loadNewest(word.cell()) == expected) scheduler::sleepOn(&word, deadline);
+}
+
+void futexWake(const FutexWord* word, int count) {
+  scheduler::step();
+  scheduler::wake(word, count);
+}
+
+bool startThread(pthread_t& thread, std::size_t /*stackSize*/, void* (*entry)(void*), void* argument) {
+  scheduler::step();
+  if (scheduler::refuses(sim::Resource::kThread)) return false;
+  const sim::ThreadId started = sim::spawn([=] { entry(argument); });
+  scheduler::step();  // POSIX lets the thread run, and even end, before its id is stored
+  sim::plainWrite(&thread, sizeof thread, __builtin_return_address(0));
+  thread = started;
+  return true;
+}
+
+void joinThread(pthread_t thread) { sim::join(static_cast<sim::ThreadId>(thread)); }
+
+void detachThread(pthread_t thread) { scheduler::detach(static_cast<sim::ThreadId>(thread)); }
+
+void* allocate(std::size_t bytes) { return obtain(bytes, alignof(std::max_align_t), kJunk); }
+
+void deallocate(void* memory) {
+  if (memory != nullptr) giveBack(memory, __builtin_return_address(0));
+}
+
+void* mapPages(std::size_t bytes) { return obtain(bytes, kPageBytes, 0); }
+
+void unmapPages(void* memory, std::size_t bytes) {
+  if (bytes != sim::arena::sizeOf(memory)) sim::fail("unmapPages got a size that was not mapped");
+  giveBack(memory, __builtin_return_address(0));
+}
+
+}  // namespace libpool::os

@@ -1,0 +1,162 @@
+// A pool and its tasks under audit. Whatever a scenario does with them, they check the ownership rule, "done means
+// finished", the ordering of writes, and that no task is lost, early, or run twice.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+#include "libpool.h"
+#include "scenario.h"
+
+namespace sim {
+
+inline constexpr Nanos kMoment = kMillisecond;  // a time that the racing clock may cut short at any step
+inline constexpr std::uint32_t kHandOff = LIBPOOL_QUEUE_HANDOFF;
+
+using Body = std::function<int()>;
+
+struct TaskSpec {
+  Body body{};
+  bool future = false;
+  libpool_group_t* group = nullptr;
+  Nanos delay = 0;
+  Nanos period = 0;
+  Nanos timeout = 0;
+  Nanos blockTimeout = 0;
+  std::int32_t priority = 0;
+  std::uint32_t repeat = 0;
+  std::uint32_t whenFull = 0;
+  std::uint32_t flags = 0;
+};
+
+struct Job {
+  bool accepted() const { return submitted == LIBPOOL_OK; }
+  bool ended() const { return disposals != 0; }
+  int runs() const { return static_cast<int>(starts.size()); }
+
+  libpool_status_t get(Nanos timeout = kForever);
+  bool cancel(bool interrupt);
+  void onDone(std::function<void()> then = {});
+  void release();
+
+  // Checks that the task is over, and that this outcome fits what it did.
+  void checkEndedAs(libpool_status_t reported);
+
+  TaskSpec spec;
+  libpool_future_t* future = nullptr;
+  std::optional<libpool_status_t> submitted;
+  Nanos submitTime = 0;
+  std::vector<Nanos> starts;
+  ThreadId thread = -1;
+  bool running = false;
+  std::optional<int> returned;
+  int disposals = 0;  // calls of destroy_arg or reclaim
+  bool mayNotRun = false;
+  std::optional<libpool_status_t> outcome;
+  std::function<void()> whenDisposed;
+  std::function<void()> whenDone;
+  int doneCallsDue = 0;
+  Plain data;  // written by the submitter, each run and destroy_arg, and read by waiters
+};
+
+struct PoolSpec {
+  std::uint32_t core = 1;
+  std::uint32_t max = 0;
+  Nanos keepAlive = kForever;
+  std::uint64_t capacity = 0;
+  std::uint32_t queue = LIBPOOL_QUEUE_FIFO;
+  std::uint32_t whenFull = 0;
+  std::uint64_t flags = 0;
+};
+
+class Pool {
+ public:
+  // The seed decides whether it has hooks and a thread factory. If an injected fault stops it, handle() is null.
+  explicit Pool(const PoolSpec& spec);
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool();
+
+  libpool_t* handle() const { return handle_; }
+  std::deque<Job>& jobs() { return jobs_; }
+
+  Job& offer(TaskSpec spec);
+  Job& submit(TaskSpec spec, Site site = Site());  // must be accepted
+  void offerBatch(const TaskSpec& spec, int count);
+  // Returns once a task is running that blocks until `open` is true.
+  Job& occupyWorker(const bool& open);
+
+  // Checks that the loop covers each index once, or none if it is refused.
+  void parallelFor(std::size_t count);
+
+  libpool_status_t reconfigure(const std::function<void(libpool_options_t&)>& change);
+  void resize(std::uint32_t core, std::uint32_t max);
+  void shutdown() { libpool_shutdown(handle_); }
+  // Returns the reclaimed jobs, in order.
+  std::vector<Job*> shutdownNow();
+  void awaitTermination();
+  void destroy();
+  // For a task or callback of this pool.
+  void destroyFromInside();
+  void awaitSelfDestruction();
+
+  libpool_stats_t stats() const;
+  // Waits until nothing moves, then checks the counters against the jobs.
+  libpool_stats_t settledStats();
+  // Waits, without a call to the library, for every accepted job to end.
+  void awaitJobs(Site site = Site());
+
+  // Says that the scenario may discard or cancel any job.
+  void allowDrops() { dropsAllowed_ = true; }
+
+  std::function<void()> whenTerminated;
+
+ private:
+  void addHooks(libpool_options_t& options);
+  Job& addJob(TaskSpec spec);
+  void checkAllEnded();
+
+  libpool_t* handle_ = nullptr;
+  std::deque<Job> jobs_;
+  bool destroyed_ = false;
+  bool dropsAllowed_ = false;
+  int workersInsideHooks_ = 0;
+  int tasksInsideHooks_ = 0;
+  int terminations_ = 0;
+};
+
+class Group {
+ public:
+  explicit Group(std::uint32_t flags = 0);
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+  ~Group() { libpool_group_release(handle_); }
+  libpool_group_t* handle() const { return handle_; }
+
+ private:
+  libpool_group_t* handle_ = nullptr;
+};
+
+// Runs each action on a thread of its own, and returns when all have.
+void inParallel(std::initializer_list<std::function<void()>> actions);
+
+// Task bodies.
+int sleepUntilInterrupted();
+Body sleepFor(Nanos duration);
+
+inline bool coinFlip() { return random().oneIn(2); }
+
+inline std::uint32_t storingQueue() { return random().oneIn(3) ? LIBPOOL_QUEUE_PRIORITY : LIBPOOL_QUEUE_FIFO; }
+
+inline bool isOneOf(libpool_status_t status, std::initializer_list<libpool_status_t> allowed) {
+  for (const libpool_status_t candidate : allowed) {
+    if (status == candidate) return true;
+  }
+  return false;
+}
+
+}  // namespace sim

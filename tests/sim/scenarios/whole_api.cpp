@@ -1,0 +1,236 @@
+// A pool of random shape, and a few threads that make random calls on it. As a sweep, this shows that each call either
+// works or reports exhaustion, that no task is lost, and that nothing leaks.
+#include <pthread.h>
+
+#include <stdexcept>
+
+#include "scenarios/pool.h"
+
+namespace sim {
+namespace {
+
+PoolSpec randomPool() {
+  PoolSpec spec;
+  spec.core = random().below(3);
+  spec.max = std::max(1U, spec.core + random().below(2));
+  spec.keepAlive = random().pick<Nanos>({1, kMoment, kForever});
+  spec.queue = random().pick<std::uint32_t>({LIBPOOL_QUEUE_FIFO, LIBPOOL_QUEUE_FIFO, LIBPOOL_QUEUE_PRIORITY, kHandOff});
+  if (spec.queue != kHandOff) spec.capacity = random().below(3);
+  if (random().oneIn(4)) spec.flags |= LIBPOOL_POOL_CORE_TIMEOUT;
+  if (random().oneIn(4)) spec.flags |= LIBPOOL_POOL_GROW_FIRST;
+  if (spec.max == 1 && random().oneIn(4)) spec.flags |= LIBPOOL_POOL_SERIAL;
+  return spec;
+}
+
+class Workload {
+ public:
+  void run() {
+    if (pool_.handle() == nullptr || group_.handle() == nullptr) return;
+    const auto client = [this] {
+      for (std::uint32_t calls = 2 + random().below(4); calls > 0; --calls) coinFlip() ? void(offer(2)) : otherCall();
+    };
+    inParallel({client, client, client});
+    if (coinFlip()) pool_.settledStats();
+    if (coinFlip()) {
+      pool_.awaitJobs();
+      pool_.settledStats();
+    }
+    pool_.destroy();
+    CHECK_EQ(liveThreads(), 1);
+    CHECK(libpool_group_wait(group_.handle(), 0) != LIBPOOL_TIMEOUT);
+  }
+
+ private:
+  bool serial() const { return (spec_.flags & LIBPOOL_POOL_SERIAL) != 0; }
+
+  // Every body ends by itself, so that any wait for it does too. Each submits at most `depth` generations.
+  void addBody(TaskSpec& task, int depth) {
+    switch (random().below(depth == 0 ? 4 : 9)) {
+      case 0:
+        task.body = sleepFor(kMoment);
+        break;
+      case 1:
+        task.body = [] { return 7; };
+        break;
+      case 4:
+        task.body = [this, depth] { return offer(depth - 1), 0; };
+        break;
+      case 5:
+        task.body = [this] { return awaitChild(), 0; };
+        break;
+      case 6:
+        task.future = true;
+        task.body = []() -> int { throw std::runtime_error("thrown by a task"); };
+        break;
+      case 7:
+        task.future = true;
+        task.flags = LIBPOOL_TASK_NEVER_INLINE;
+        task.body = []() -> int { pthread_exit(nullptr); };
+        break;
+      default:
+        break;
+    }
+  }
+
+  void addTiming(TaskSpec& task) {
+    if (random().oneIn(5)) task.delay = kMoment;
+    if (random().oneIn(6)) task.timeout = random().pick({kMoment, 2 * kMoment});
+    if (!random().oneIn(10)) return;
+    task.period = kMoment;
+    task.repeat = random().below(3);
+    task.body = [runs = 0]() mutable { return ++runs == 3 ? 1 : 0; };
+  }
+
+  TaskSpec plainTask() {
+    TaskSpec task;
+    if (random().oneIn(3)) task.group = group_.handle();
+    if (spec_.queue == LIBPOOL_QUEUE_PRIORITY) task.priority = static_cast<std::int32_t>(random().below(2));
+    task.whenFull =
+        random().pick<std::uint32_t>({LIBPOOL_WHEN_FULL_DEFAULT, LIBPOOL_WHEN_FULL_BLOCK, LIBPOOL_WHEN_FULL_BLOCK,
+                                      serial() ? LIBPOOL_WHEN_FULL_REJECT : LIBPOOL_WHEN_FULL_CALLER_RUNS,
+                                      coinFlip() ? LIBPOOL_WHEN_FULL_DISCARD : LIBPOOL_WHEN_FULL_DISCARD_OLDEST});
+    if (task.whenFull == LIBPOOL_WHEN_FULL_BLOCK && random().oneIn(3)) task.blockTimeout = kMoment;
+    return task;
+  }
+
+  Job& offer(int depth) {
+    TaskSpec task = plainTask();
+    task.future = coinFlip();
+    addBody(task, depth);
+    addTiming(task);
+    Job& job = pool_.offer(task);
+    if (job.future != nullptr && random().oneIn(4)) job.onDone();
+    return job;
+  }
+
+  void awaitChild() {
+    TaskSpec task = plainTask();
+    task.future = true;
+    Job& child = pool_.offer(task);
+    if (child.accepted()) CHECK(child.get() != LIBPOOL_DEADLOCK || serial());
+  }
+
+  Job* someFuture() {
+    std::deque<Job>& jobs = pool_.jobs();
+    if (jobs.empty()) return nullptr;
+    Job& job = jobs[random().below(static_cast<std::uint32_t>(jobs.size()))];
+    if (!job.accepted() || job.future == nullptr) return nullptr;
+    await([] { return true; });  // stands for the hand-over of the handle from its submitter
+    return &job;
+  }
+
+  void reconfigure() {
+    const PoolSpec wanted = randomPool();
+    const libpool_status_t status = pool_.reconfigure([&](libpool_options_t& options) {
+      options.core_threads = wanted.core;
+      options.max_threads = wanted.max;
+      options.keep_alive_ns = wanted.keepAlive;
+      if (options.queue != kHandOff) options.queue_capacity = wanted.capacity;
+      options.flags = wanted.flags & ~std::uint64_t{LIBPOOL_POOL_SERIAL};
+    });
+    CHECK_EQ(status, serial() ? LIBPOOL_INVALID : LIBPOOL_OK);
+  }
+
+  void collectOne(Nanos timeout) {
+    libpool_future_t* future = nullptr;
+    if (libpool_group_next(group_.handle(), timeout, &future) != LIBPOOL_OK) return;
+    static_cast<Job*>(libpool_future_arg(future))->checkEndedAs(libpool_future_get(future, 0, nullptr));
+    libpool_future_release(future);
+  }
+
+  void endSomething() {
+    switch (random().below(3)) {
+      case 0:
+        return pool_.shutdown();
+      case 1:
+        pool_.shutdownNow();
+        return pool_.awaitTermination();
+      default:
+        pool_.allowDrops();
+        return libpool_group_cancel(group_.handle(), coinFlip());
+    }
+  }
+
+  void otherCall() {
+    const Nanos timeout = random().pick({kMoment, kForever});
+    switch (random().below(13)) {
+      case 0:
+      case 1:
+        if (Job* job = someFuture()) job->cancel(coinFlip());
+        return;
+      case 2:
+        if (Job* job = someFuture()) CHECK(job->get(timeout) != LIBPOOL_DEADLOCK);
+        return;
+      case 3:
+        return reconfigure();
+      case 4:
+        return void(libpool_prestart(pool_.handle()));
+      case 5:
+        return CHECK(isOneOf(libpool_wait_idle(pool_.handle(), timeout), {LIBPOOL_OK, LIBPOOL_TIMEOUT}));
+      case 6:
+        return CHECK(libpool_group_wait(group_.handle(), timeout) != LIBPOOL_DEADLOCK);
+      case 7:
+        return collectOne(timeout);
+      case 8:
+        return pool_.parallelFor(3);
+      case 9:
+        return pool_.offerBatch(plainTask(), 3);
+      case 10:
+        return endSomething();
+      case 11:
+        return void(pool_.stats());
+      default:
+        return sleep(kMoment);
+    }
+  }
+
+  const PoolSpec spec_ = randomPool();
+  const Group group_{LIBPOOL_GROUP_COLLECT};
+  Pool pool_{spec_};
+};
+
+WEIGHTED_SCENARIO(randomCalls, Kind::kRace, 25) { Workload().run(); }
+WEIGHTED_SCENARIO(randomCallsUnderExhaustion, Kind::kSweep, 15) { Workload().run(); }
+
+// Long enough to outgrow the first block of a queue or of the timer store.
+WEIGHTED_SCENARIO(backlogUnderExhaustion, Kind::kSweep, 3) {
+  Pool pool({.core = 1, .queue = storingQueue()});
+  if (pool.handle() == nullptr) return;
+  bool open = false;
+  pool.offer({.body = [&open] { return await([&open] { return open; }), 0; }});
+  pool.offer({.delay = kMoment});
+  pool.offerBatch({}, 150);
+  for (int i = 0; i < 150; ++i) pool.offer({});
+  sleep(2 * kMoment);
+  pool.settledStats();
+  open = true;
+  pool.awaitJobs();
+  for (const Job& job : pool.jobs()) CHECK(job.runs() == job.accepted() || job.spec.delay != 0);
+}
+
+SCENARIO(endingNeedsNoMemory, Kind::kRace) {
+  Pool pool({.core = 1, .queue = storingQueue()});
+  const Group group(LIBPOOL_GROUP_COLLECT);
+  bool open = false;
+  pool.occupyWorker(open);
+  Job& queued = pool.submit({.future = true});
+  Job& due = pool.submit({.future = true, .delay = kMoment});
+  pool.submit({.period = kHour});
+  pool.submit({.group = group.handle(), .delay = kHour});
+  inject({.resource = Resource::kMemory, .nth = 1, .lasting = true});
+  CHECK(queued.cancel(false));
+  due.onDone();
+  libpool_group_cancel(group.handle(), 1);
+  CHECK_EQ(libpool_group_wait(group.handle(), LIBPOOL_FOREVER), LIBPOOL_CANCELLED);
+  if (coinFlip()) {
+    CHECK_EQ(pool.shutdownNow().size(), 2);
+    open = true;
+  } else {
+    open = true;
+    CHECK_EQ(due.get(), LIBPOOL_OK);
+  }
+  pool.destroy();
+}
+
+}  // namespace
+}  // namespace sim
