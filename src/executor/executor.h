@@ -100,9 +100,9 @@ class Executor {
 
   struct Ending {
     libpool_status_t outcome = LIBPOOL_ABORTED;
-    bool ran = true;
     int error = 0;
     os::Text message{};
+    bool ran = true;
   };
 
   // ---- capacity.cpp ----
@@ -158,14 +158,16 @@ class Executor {
 
   // ---- idle.h and idle.cpp ----
   bool takeNext(Runner& runner, Job& job);
-  LIBPOOL_SLOW_PATH bool search(Runner& runner, Job& job);
+  LIBPOOL_SLOW_PATH bool awaitTask(Runner& runner, Job& job);
+  bool search(Runner& runner, Job& job);
   bool startSpinning(Worker& worker);
-  LIBPOOL_SLOW_PATH void stopSearching(Worker& worker);
-  LIBPOOL_SLOW_PATH bool park(Worker& worker);
+  void stopSearching(Worker& worker);
+  bool park(Worker& worker);
   os::Wake signalWork() LIBPOOL_REQUIRES(submitLock_);
   LIBPOOL_SLOW_PATH os::Wake wakeWorker() LIBPOOL_REQUIRES(submitLock_);
   void wakeAllWorkers() LIBPOOL_REQUIRES(submitLock_);
-  void setSearchToken(Worker& worker, std::uint32_t token);
+  std::uint32_t setSearchToken(Worker& worker, std::uint32_t token);
+  void noteSleepers() LIBPOOL_REQUIRES(submitLock_);
   bool workIsOver() const LIBPOOL_REQUIRES(submitLock_);
 
   // ---- threads.cpp ----
@@ -182,7 +184,7 @@ class Executor {
   void invoke(Frame& frame, const Job& job, Ending& ending);
   void afterRun(Runner& runner, const Job& job, Ending& ending);
   void finish(Runner& runner, const Job& job, Ending& ending);
-  LIBPOOL_FAST_PATH void report(Runner& runner, Task& task, Ending& ending);
+  LIBPOOL_FAST_PATH void report(Runner& runner, Task& task, Ending ending);
   LIBPOOL_SLOW_PATH void complainOfAbort(const char* message) const;
   void markFree(Runner& runner);
   void beginOutside() LIBPOOL_REQUIRES(submitLock_);
@@ -217,7 +219,7 @@ class Executor {
   Step planDelay(Submission& submission) LIBPOOL_REQUIRES(submitLock_);
   void addTimer(TimerHeap& heap, os::Nanos time, Task& task) LIBPOOL_REQUIRES(submitLock_);
   LIBPOOL_SLOW_PATH void forgetTimers(Task& task) LIBPOOL_REQUIRES(submitLock_);
-  LIBPOOL_SLOW_PATH void endPeriod(Runner& runner, const Job& job, Ending& ending, os::Nanos started);
+  LIBPOOL_SLOW_PATH void endPeriod(Runner& runner, Task& task, Ending ending, os::Nanos started);
   bool timersAreOver() const LIBPOOL_REQUIRES(submitLock_);
   void cancelTimers(bool notYetDueToo);
 

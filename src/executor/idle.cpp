@@ -14,22 +14,26 @@
 #include "executor/idle.h"
 
 namespace libpool {
-namespace {
 
-constexpr std::uint32_t kSpinning = 1;
-constexpr std::uint32_t kWoken = 2;
-
-}  // namespace
-
-void Executor::setSearchToken(Worker& worker, std::uint32_t token) {
+// Returns the new value of searchers_.
+std::uint32_t Executor::setSearchToken(Worker& worker, std::uint32_t token) {
   const std::uint32_t change = token - std::exchange(worker.searchToken, token);
   // Acquire: pairs with the write in signalWork.
-  if (change != 0) searchers_.fetch_add(change, std::memory_order_acq_rel);
+  return searchers_.fetch_add(change, std::memory_order_acq_rel) + change;
+}
+
+void Executor::noteSleepers() {
+  if (sleepers_.empty()) {
+    searchers_.fetch_and(~kHasSleepers, std::memory_order_relaxed);
+  } else {
+    searchers_.fetch_or(kHasSleepers, std::memory_order_relaxed);
+  }
 }
 
 // The most recent sleeper, so that the others can reach their keep-alive.
 os::Wake Executor::wakeWorker() {
   Worker& worker = *sleepers_.popFront();
+  noteSleepers();
   setSearchToken(worker, kWoken);
   return worker.woken.open();
 }
@@ -49,7 +53,8 @@ bool Executor::startSpinning(Worker& worker) {
 }
 
 void Executor::stopSearching(Worker& worker) {
-  setSearchToken(worker, 0);
+  // Nobody to wake, or another searcher to do it. One who sleeps later looks at the queue first.
+  if (setSearchToken(worker, 0) != kHasSleepers) return;
   {
     const os::Locked locked(takeLock_);
     if (!queue_.mayHaveNext()) return;
@@ -77,6 +82,16 @@ bool Executor::search(Runner& runner, Job& job) {
   return runner.busy;
 }
 
+// False when the worker has retired.
+bool Executor::awaitTask(Runner& runner, Job& job) {
+  while (!search(runner, job)) {
+    if (!park(*runner.worker)) return false;
+    if (takeNext(runner, job)) break;
+  }
+  stopSearching(*runner.worker);
+  return true;
+}
+
 bool Executor::workIsOver() const {
   return state() >= RunState::kStop || (state() == RunState::kShutdown && queue_.size() == 0 && delayed_ == 0);
 }
@@ -99,6 +114,7 @@ bool Executor::park(Worker& worker) {
     setSearchToken(worker, 0);
     worker.woken.close();
     sleepers_.pushFront(worker.idleLink);
+    noteSleepers();
     announceProgress();
     submitLock_.unlock();
     if (worker.woken.wait(deadline)) {
@@ -108,6 +124,7 @@ bool Executor::park(Worker& worker) {
     // A wake that races the time-out has given the worker a token; the next round sees what it was for.
     submitLock_.lock();
     worker.idleLink.unlink();
+    noteSleepers();
   }
   setSearchToken(worker, 0);
   retire(worker);

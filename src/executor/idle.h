@@ -5,10 +5,15 @@
 
 namespace libpool {
 
+// The parts of searchers_: the search tokens, and a copy of whether the list of sleepers has any.
+inline constexpr std::uint32_t kHasSleepers = 1;
+inline constexpr std::uint32_t kSpinning = 2;
+inline constexpr std::uint32_t kWoken = 4;
+
 inline os::Wake Executor::signalWork() {
   if (sleepers_.empty()) return {};
   // A write, not a load: a searcher that gives up its token later reads from it, and so sees the task just queued.
-  if (ABSL_PREDICT_TRUE(searchers_.fetch_add(0, std::memory_order_acq_rel) != 0)) return {};
+  if (ABSL_PREDICT_TRUE(searchers_.fetch_add(0, std::memory_order_acq_rel) != kHasSleepers)) return {};
   return wakeWorker();
 }
 

@@ -16,7 +16,7 @@ void Executor::markFree(Runner& runner) {
   if (std::exchange(runner.busy, false)) (runner.worker != nullptr ? finishedEarly_ : outsideEnded_).addShared(1);
 }
 
-void Executor::report(Runner& runner, Task& task, Ending& ending) {
+void Executor::report(Runner& runner, Task& task, Ending ending) {
   if (ending.ran && (task.is(Task::kExpires) || task.is(Task::kPeriodic))) {
     const os::Locked locked(submitLock_);
     forgetTimers(task);

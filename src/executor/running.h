@@ -56,7 +56,7 @@ inline void Executor::finish(Runner& runner, const Job& job, Ending& ending) {
               runner.count(counterFor(ending.outcome), 1, sharedTally_);
             }
             if (job.task != nullptr) {
-              report(runner, *job.task, ending);
+              report(runner, *job.task, std::move(ending));
             } else if (ABSL_PREDICT_FALSE(ending.outcome == LIBPOOL_ABORTED)) {
               complainOfAbort(ending.message.get());
             }
@@ -71,7 +71,7 @@ inline void Executor::runJob(Runner& runner, const Job& job) {
   const bool periodic = job.task != nullptr && job.task->is(Task::kPeriodic);
   const os::Nanos started = periodic ? os::now() : 0;
   andThen([&] { andThen([&] { invoke(runner.frame, job, ending); }, [&] { afterRun(runner, job, ending); }); },
-          [&] { periodic ? endPeriod(runner, job, ending, started) : finish(runner, job, ending); });
+          [&] { periodic ? endPeriod(runner, *job.task, std::move(ending), started) : finish(runner, job, ending); });
 }
 
 }  // namespace libpool

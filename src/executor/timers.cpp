@@ -162,9 +162,9 @@ void Executor::forgetTimers(Task& task) {
 }
 
 // After one run of a periodic task: has it wait for the next, or ends it.
-void Executor::endPeriod(Runner& runner, const Job& job, Ending& ending, os::Nanos started) {
+void Executor::endPeriod(Runner& runner, Task& task, Ending ending, os::Nanos started) {
+  const Job job = task.job();
   if (ending.outcome != LIBPOOL_OK) return finish(runner, job, ending);
-  Task& task = *job.task;
   const auto waitsForNext = [&] {
     const os::Locked locked(submitLock_);
     if (state() != RunState::kRunning || closing_) return false;

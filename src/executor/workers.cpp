@@ -53,13 +53,13 @@ void Executor::serveAsWorker(Worker& worker) {
 }
 
 inline bool Executor::getTask(Runner& runner, Job& job) {
-  Worker& worker = *runner.worker;
-  while (ABSL_PREDICT_FALSE(!takeNext(runner, job)) && !search(runner, job)) {
-    if (!park(worker)) return false;
+  if (ABSL_PREDICT_FALSE(!takeNext(runner, job))) {
+    Job awaited;  // a copy, so that `job` can stay in registers
+    if (!awaitTask(runner, awaited)) return false;
+    job = awaited;
   }
-  if (!isHidden(job)) worker.tally.running.add(1);
-  if (ABSL_PREDICT_FALSE(worker.searchToken != 0)) stopSearching(worker);
-  worker.spin.tookTask();
+  if (!isHidden(job)) runner.worker->tally.running.add(1);
+  runner.worker->spin.tookTask();
   return true;
 }
 
@@ -68,8 +68,12 @@ void Executor::runWorker(Runner& runner) {
   callIfSet(fixed_.on_worker_start, fixed_.context);
   worker.ready = true;
   Job job = worker.first;
-  for (bool hasJob = worker.hasFirstJob() || getTask(runner, job); hasJob; hasJob = getTask(runner, job)) {
-    runJob(runner, job);
+  for (bool hasJob = worker.hasFirstJob(); hasJob || getTask(runner, job); hasJob = false) {
+    if (job.task == nullptr) {
+      runJob(runner, {job.work});  // the same, compiled without all that only records need
+    } else {
+      runJob(runner, job);
+    }
   }
 }
 

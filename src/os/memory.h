@@ -13,6 +13,16 @@ namespace libpool::os {
 // Fields this far apart share neither a cache line nor the pair of lines that a prefetcher fetches.
 inline constexpr std::size_t kCacheLine = 128;
 
+// Takes a cache line over ahead of a write. The next atomic operation would otherwise wait for it.
+inline void prefetchForWrite(const void* address) {
+#ifdef __x86_64__
+  // The builtin only reads unless the whole build targets a newer CPU. Older ones ignore the instruction.
+  asm("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 // Honours any alignment; the start of the block is kept just before the object. Null on exhaustion.
 template <typename T, typename... Arguments>
 [[nodiscard]] T* create(Arguments&&... arguments) {

@@ -52,6 +52,7 @@ void Fifo::recycle(Segment* segment) { blocks_.recycle({segment, segment->bytes}
 bool Fifo::grow() {
   Segment* segment = obtainSegment();
   if (segment == nullptr) return false;
+  for (std::ptrdiff_t slot = 0; slot < kPrefetchSlots; slot += 4) os::prefetchForWrite(segment->begin() + slot);
   Slot* jump = tail_;
   tailSegment_->next = segment;
   moveTail(segment, segment->begin());

@@ -42,7 +42,7 @@ class Fifo {
   [[nodiscard]] bool reserve() { return ABSL_PREDICT_TRUE(tail_ <= tailLimit_) || grow(); }
 
   void push(const Job& job) {
-    __builtin_prefetch(tail_ + kPrefetchSlots, 1);
+    if (tailLimit_ - tail_ > kPrefetchSlots) os::prefetchForWrite(tail_ + kPrefetchSlots);
     pushed_.add(1);  // first, so that size() never sees the entry leave before it came
     tail_ = write(tail_, job, true);
   }
@@ -92,7 +92,7 @@ class Fifo {
   static constexpr std::uintptr_t kRecord = 3;    // second: the Task
   static constexpr std::uintptr_t kWideRun = 4;   // second: the argument; the next slot: the function and destroy_arg
   static constexpr std::uintptr_t kWideCall = 5;  // the same
-  static constexpr std::ptrdiff_t kPrefetchSlots = 16;
+  static constexpr std::ptrdiff_t kPrefetchSlots = 64;
 
   static void fill(Slot* slot, std::uintptr_t first, void* second) { new (slot) Slot{{first}, second}; }
 

@@ -20,13 +20,13 @@ void TaskQueue::sortInbox() {
   sorted_.add(-static_cast<std::int64_t>(arrived - moved));
 }
 
-bool TaskQueue::takeRanked(Job& job) {
+Task* TaskQueue::takeRanked() {
   sortInbox();
-  job.task = levels_.first();
-  if (job.task == nullptr) return false;
-  levels_.remove(*job.task);
+  Task* task = levels_.first();
+  if (task == nullptr) return nullptr;
+  levels_.remove(*task);
   sorted_.add(-1);
-  return true;
+  return task;
 }
 
 void TaskQueue::remove(Task& task) {

@@ -41,7 +41,7 @@ class TaskQueue {
 
   // Takes the next job, and moves its record from Queued to `phase`.
   bool take(Job& job, Task::Phase phase) {
-    while (ABSL_PREDICT_FALSE(ranked_) ? takeRanked(job) : fifo_.take(job)) {
+    while (ABSL_PREDICT_FALSE(ranked_) ? (job.task = takeRanked()) != nullptr : fifo_.take(job)) {
       if (job.task == nullptr) return true;
       countTraits(*job.task, -1);
       if (job.task->move(Task::Phase::kQueued, phase)) {
@@ -67,7 +67,7 @@ class TaskQueue {
   }
 
   void sortInbox();
-  LIBPOOL_SLOW_PATH bool takeRanked(Job& job);
+  LIBPOOL_SLOW_PATH Task* takeRanked();
   Task* findRankedVictim(std::uint64_t spared);
 
   Fifo fifo_;

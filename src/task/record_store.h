@@ -50,7 +50,10 @@ class RecordStore {
     --shelf.left;
     const Offset offset = shelf.next;
     char* memory = shelf.active->at(offset);
-    __builtin_prefetch(memory + kPrefetchRecords * bytes, 1);
+    if (shelf.left > kPrefetchRecords) {
+      for (std::size_t line = 0; line < bytes; line += 64)
+        os::prefetchForWrite(memory + kPrefetchRecords * bytes + line);
+    }
     shelf.next = shelf.fresh ? static_cast<Offset>(offset + bytes / kUnit) : *reinterpret_cast<Offset*>(memory);
     os::setPoisoned(memory, bytes, false);
     return {memory, offset};
@@ -64,7 +67,7 @@ class RecordStore {
   void close();
 
  private:
-  static constexpr std::size_t kPrefetchRecords = 4;
+  static constexpr std::size_t kPrefetchRecords = 8;
 
   struct Slab {
     char* at(Offset offset) { return reinterpret_cast<char*>(this) + offset * kUnit; }
