@@ -1,0 +1,66 @@
+//! What a task can ask about itself.
+//!
+//! An interrupt is a request to one task to return early. It comes from `interrupt` on a handle, group or scope, from
+//! the task's timeout, or from `shutdown_now`. A task that ignores it runs to its end.
+
+use std::ffi::c_void;
+use std::ptr;
+use std::time::Duration;
+
+use crate::error::check;
+use crate::ffi::{contain, nanoseconds};
+use crate::{sys, Error, PoolRef};
+
+/// Lends `body` the pool whose task this thread is running, or `None` outside a task.
+pub fn with_pool<R>(body: impl FnOnce(Option<&PoolRef>) -> R) -> R {
+    // SAFETY: a pool lives until its tasks have returned, and `body` returns before this task does.
+    body(unsafe { sys::libpool_current().as_mut().map(|pool| PoolRef::from_raw(pool)) })
+}
+
+/// This worker's index in its pool: the lowest that was free when it started. `None` on any other thread.
+pub fn worker_index() -> Option<usize> {
+    // SAFETY: it has no precondition.
+    unsafe { sys::libpool_worker_index() }.try_into().ok()
+}
+
+/// Whether this task has been interrupted.
+pub fn is_interrupted() -> bool {
+    // SAFETY: it has no precondition.
+    unsafe { sys::libpool_interrupted() != 0 }
+}
+
+/// Sleeps, or returns early with [`Error::Interrupted`].
+pub fn sleep(duration: Duration) -> Result<(), Error> {
+    // SAFETY: it has no precondition.
+    check(unsafe { sys::libpool_sleep(nanoseconds(duration)) })
+}
+
+/// Runs `body`, and calls `wake` if this task is interrupted meanwhile or already was. Use it to unblock I/O, for
+/// instance by shutting a socket down.
+///
+/// `wake` runs on the interrupter's thread, and has returned when this does. A task has one at a time: a nested call
+/// removes the outer one for good. Outside a task, only `body` runs.
+pub fn on_interrupt<W: FnOnce() + Send, R>(wake: W, body: impl FnOnce() -> R) -> R {
+    unsafe extern "C" fn call<W: FnOnce()>(wake: *mut c_void) {
+        // SAFETY: until the registration is removed, only this one call uses `wake`.
+        contain(|| unsafe { &mut *wake.cast::<Option<W>>() }.take().map(|wake| wake()));
+    }
+
+    /// Removes the task's registration when dropped, and waits if it is being called.
+    struct Removal;
+
+    impl Drop for Removal {
+        fn drop(&mut self) {
+            // SAFETY: it has no precondition.
+            unsafe { sys::libpool_on_interrupt(None, ptr::null_mut()) };
+        }
+    }
+
+    // An outer registration may be running, and nothing could wait for it once it has been replaced.
+    drop(Removal);
+    let mut wake = Some(wake);
+    let _removal = Removal;
+    // SAFETY: `_removal` is dropped before `wake`, also in a panic.
+    unsafe { sys::libpool_on_interrupt(Some(call::<W>), ptr::addr_of_mut!(wake).cast()) };
+    body()
+}

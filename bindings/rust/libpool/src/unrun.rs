@@ -1,0 +1,99 @@
+//! The tasks that `shutdown_now` gives back.
+
+use std::ffi::c_void;
+use std::mem::{self, ManuallyDrop};
+use std::{fmt, ptr};
+
+use crate::error::check;
+use crate::job::{self, Arg, Call};
+use crate::{scope, sys, Error, Pool, PoolRef, Rejected, TaskOptions};
+
+/// A task that was still waiting at [`Pool::shutdown_now`]. Run it, resubmit it, or drop it.
+///
+/// Its handle has already reported [`Error::Cancelled`], so its value is dropped. It has lost its options: a
+/// repeating task runs once.
+pub struct UnrunTask {
+    run: sys::libpool_run_fn,
+    call: sys::libpool_call_fn,
+    destroy_arg: sys::libpool_destroy_fn,
+    destroy_result: sys::libpool_destroy_fn,
+    arg: Arg,
+}
+
+// SAFETY: it was submitted to run on any thread.
+unsafe impl Send for UnrunTask {}
+
+impl UnrunTask {
+    /// Runs the task on this thread. A panic is [`Error::Failed`].
+    pub fn run(self) -> Result<(), Error> {
+        let mut result = ptr::null_mut();
+        // SAFETY: these are the calls that a worker would have made, and `Arg` has the ABI of a pointer.
+        unsafe {
+            if let Some(run) = self.run {
+                run(self.arg.assume_init());
+            }
+            let call = mem::transmute::<sys::libpool_call_fn, Option<Call>>(self.call);
+            let code = call.map_or(0, |call| call(self.arg, &mut result));
+            if let (Some(destroy_result), false) = (self.destroy_result, result.is_null()) {
+                destroy_result(result);
+            }
+            (code == 0).then_some(()).ok_or(Error::Failed)
+        }
+    }
+
+    /// Gives the task to another pool.
+    pub fn resubmit(self, pool: &PoolRef) -> Result<(), Rejected<Self>> {
+        let Self { run, call, destroy_arg, destroy_result, arg } = self;
+        let task = sys::libpool_task_t { run, call, destroy_arg, destroy_result, ..TaskOptions::new().to_raw() };
+        let unrun = ManuallyDrop::new(self);
+        // SAFETY: the task borrows nothing, and the pool owns it if and only if it accepts it.
+        check(unsafe { job::submit_raw(pool, task, arg, ptr::null_mut()) })
+            .map_err(|error| Rejected::new(error, ManuallyDrop::into_inner(unrun)))
+    }
+}
+
+impl Drop for UnrunTask {
+    fn drop(&mut self) {
+        if let Some(destroy_arg) = self.destroy_arg {
+            // SAFETY: `self` owns the arg, which is a real pointer whenever it has a destructor.
+            unsafe { destroy_arg(self.arg.assume_init()) }
+        }
+    }
+}
+
+impl fmt::Debug for UnrunTask {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("UnrunTask").finish_non_exhaustive()
+    }
+}
+
+unsafe extern "C" fn reclaim(tasks: *mut c_void, task: *const sys::libpool_task_t) {
+    // SAFETY: this call owns the task's arg, which is read apart since it may be no valid pointer.
+    let unrun = unsafe {
+        UnrunTask {
+            run: (*task).run,
+            call: (*task).call,
+            destroy_arg: (*task).destroy_arg,
+            destroy_result: (*task).destroy_result,
+            arg: ptr::addr_of!((*task).arg).cast::<Arg>().read(),
+        }
+    };
+    // A scoped task is dropped now: its scope may end as soon as this call returns.
+    if !scope::is_scoped(unrun.destroy_result) {
+        // SAFETY: `tasks` is the vector of the `shutdown_now` that is making this call.
+        unsafe { &mut *tasks.cast::<Vec<UnrunTask>>() }.push(unrun);
+    }
+}
+
+impl Pool {
+    /// Refuses new tasks, [interrupts](crate::current) the running ones, and returns those that were waiting: the
+    /// queued in order, then the delayed by due time. Does not wait.
+    ///
+    /// Tasks of a [`Scope`](crate::Scope) are dropped instead, and their scope returns an error.
+    pub fn shutdown_now(&self) -> Vec<UnrunTask> {
+        let mut tasks = Vec::<UnrunTask>::new();
+        // SAFETY: `reclaim` is called only inside this call.
+        unsafe { sys::libpool_shutdown_now(self.as_raw(), Some(reclaim), ptr::addr_of_mut!(tasks).cast()) };
+        tasks
+    }
+}

@@ -1,0 +1,14 @@
+//! The safe interface, against the real library. One program, since each costs a link.
+
+mod compile_fail;
+mod fork;
+mod groups;
+mod handles;
+mod hooks;
+mod life_cycle;
+mod options;
+mod parallel;
+mod scheduling;
+mod scope;
+mod submitting;
+mod support;

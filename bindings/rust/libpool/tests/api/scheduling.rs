@@ -1,0 +1,77 @@
+use std::ops::ControlFlow;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use libpool::{current, Error, Period, Pool, TaskOptions};
+
+use crate::support::*;
+
+#[test]
+fn a_delayed_task_is_never_early() {
+    let (pool, start) = (Pool::fixed(1).unwrap(), Instant::now());
+    assert!(pool.schedule(20 * MILLISECOND, move || start.elapsed()).unwrap().join().unwrap() >= 20 * MILLISECOND);
+}
+
+#[test]
+fn the_longest_delay_saturates_and_is_cancelled_by_drop() {
+    let (pool, drops) = (Pool::fixed(1).unwrap(), Counter::default());
+    let handle = pool.schedule(Duration::MAX, drops.unrun_task()).unwrap();
+    assert_eq!(pool.stats().unwrap().delayed, 1);
+    drop(pool);
+    assert_eq!((unfinished(handle.join()), drops.get()), (Error::Cancelled, 1));
+}
+
+#[test]
+fn a_repeating_task_keeps_its_state_and_can_end_with_a_value() {
+    let pool = Pool::fixed(2).unwrap();
+    for period in [Period::FixedRate, Period::FixedDelay, Period::CatchUp] {
+        let mut runs = 0_u8;
+        let count = move || {
+            runs += 1;
+            if runs < 3 {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(runs)
+            }
+        };
+        assert_eq!(pool.repeat_with(TaskOptions::new(), period(MILLISECOND), count).unwrap().join().unwrap(), 3);
+    }
+}
+
+#[test]
+fn a_repeating_task_ends_by_cancel_or_panic() {
+    let pool = Pool::fixed(1).unwrap();
+    let (tick, ticks) = mpsc::channel();
+    let handle = pool.repeat(Period::FixedRate(MILLISECOND), move || tick.send(()).unwrap()).unwrap();
+    receive(&ticks);
+    receive(&ticks);
+    handle.cancel();
+    assert_eq!(unfinished(handle.join()), Error::Cancelled);
+    ticks.try_iter().count();
+    assert_eq!(ticks.try_recv(), Err(mpsc::TryRecvError::Disconnected));
+
+    assert_eq!(panic_message(pool.repeat(Period::FixedDelay(MILLISECOND), || fail("tick")).unwrap().join()), "tick");
+}
+
+#[test]
+fn a_zero_period_is_refused() {
+    let rejected = Pool::fixed(1).unwrap().repeat(Period::FixedRate(Duration::ZERO), || ()).unwrap_err();
+    assert_eq!(rejected.error(), Error::Invalid);
+}
+
+#[test]
+fn a_timeout_expires_a_waiting_task_even_if_zero() {
+    let (pool, _blocker) = blocked_pool();
+    let handle = pool.submit_with(TaskOptions::new().timeout(Duration::ZERO), || ()).unwrap();
+    handle.wait(PATIENCE).unwrap();
+    assert_eq!(unfinished(handle.join()), Error::Expired);
+}
+
+#[test]
+fn a_timeout_interrupts_a_running_task() {
+    // Caller-runs has it running by the time that it is accepted, however loaded the machine.
+    let (pool, _blocker) = blocked_bounded_pool(libpool::WhenFull::CallerRuns);
+    pool.execute(|| ()).unwrap();
+    let handle = pool.submit_with(TaskOptions::new().timeout(20 * MILLISECOND), || current::sleep(PATIENCE)).unwrap();
+    assert_eq!(handle.join().unwrap(), Err(Error::Interrupted));
+}

@@ -1,0 +1,76 @@
+use libpool::{current, Completions, Group, Period, Pool, TaskOptions};
+
+fn a_plain_task_cannot_borrow(pool: &Pool, period: Period, completions: &Completions<usize>) {
+    let local = String::new();
+    pool.execute(|| drop(local.len())); //~ E0373
+    pool.submit(|| local.len()); //~ E0373
+    pool.repeat(period, || drop(local.len())); //~ E0373
+    completions.submit(pool, || local.len()); //~ E0373
+}
+
+fn a_hook_or_callback_cannot_borrow(pool: &Pool) {
+    let local = String::new();
+    Pool::builder().before_task(|| drop(local.len())); //~ E0373
+    pool.submit(|| ()).unwrap().on_done(|_| drop(local.len())); //~ E0373
+}
+
+fn a_scoped_task_cannot_borrow_from_the_body(pool: &Pool) {
+    pool.scope(|scope| {
+        let local = String::new();
+        scope.execute(|| drop(local.len())); //~ E0373
+        scope.submit(|| local.len()); //~ E0373
+    });
+}
+
+fn a_scoped_task_cannot_borrow_from_another_task(pool: &Pool) {
+    pool.scope(|scope| {
+        scope.execute(|| {
+            let local = String::new();
+            scope.execute(|| drop(local.len())); //~ E0373
+        });
+    });
+}
+
+fn two_scoped_tasks_cannot_share_a_mutable_borrow(pool: &Pool) {
+    let mut count = 0;
+    pool.scope(|scope| {
+        scope.execute(|| count += 1);
+        scope.execute(|| count += 1); //~ E0499
+    });
+}
+
+fn a_scoped_handle_cannot_leave(pool: &Pool) {
+    pool.scope(|scope| scope.submit(|| ()).unwrap()); //~ lifetime
+}
+
+fn a_scope_cannot_leave(pool: &Pool) {
+    let mut kept = None;
+    pool.scope(|scope| kept = Some(scope)); //~ E0521
+}
+
+fn the_current_pool_cannot_leave() {
+    current::with_pool(|pool| pool); //~ lifetime
+}
+
+fn a_part_of_a_slice_cannot_leave(pool: &Pool, items: &mut [u8]) {
+    let kept = std::sync::Mutex::new(Vec::new());
+    pool.parallel_for_mut(items, 0, |_, part| kept.lock().unwrap().push(part)); //~ E0521
+}
+
+fn options_cannot_outlive_their_group(pool: &Pool, group: Group) {
+    let options = TaskOptions::new().group(&group);
+    drop(group); //~ E0505
+    pool.execute_with(options, || ());
+}
+
+fn a_descriptor_cannot_outlive_its_group(completions: Completions<()>) {
+    let fd = completions.fd();
+    drop(completions); //~ E0505
+    fd.unwrap();
+}
+
+fn completions_are_invariant<'short>(
+    completions: &'short Completions<&'static str>,
+) -> &'short Completions<&'short str> {
+    completions //~ lifetime
+}

@@ -1,0 +1,41 @@
+use std::cell::Cell;
+use std::rc::Rc;
+
+use libpool::{current, Completions, Period, Pool, Rejected};
+
+// The compiler reports a type once in each function, so each case has its own.
+fn a_task_is_send(pool: &Pool, period: Period, a: Rc<u8>, b: Rc<u16>, c: Rc<u32>, d: Rc<u64>, e: Rc<u128>) {
+    pool.execute(|| drop(a)); //~ E0277
+    pool.submit(|| drop(b)); //~ E0277
+    pool.repeat(period, move || drop(c.clone())); //~ E0277
+    pool.scope(|scope| drop(scope.execute(|| drop(d)))); //~ E0277
+    pool.scope(|scope| drop(scope.submit(|| drop(e)))); //~ E0277
+}
+
+fn a_value_is_send(pool: &Pool) {
+    pool.submit(|| Rc::new(0_u8)); //~ E0277
+    pool.scope(|scope| drop(scope.submit(|| Rc::new(0_u16)))); //~ E0277
+    pool.try_parallel_for(1, 0, |_| Err(Rc::new(0_u32))); //~ E0277
+    let _: Completions<Rc<()>> = Completions::new().unwrap(); //~ E0277
+}
+
+fn a_loop_shares_its_body(pool: &Pool, cell: &Cell<usize>) {
+    pool.parallel_for(1, 0, |range| cell.set(range.end)); //~ E0277
+}
+
+fn a_loop_sends_its_items(pool: &Pool, items: &mut [Rc<()>]) {
+    pool.parallel_for_mut(items, 0, |_, _| ()); //~ E0277
+}
+
+fn a_hook_is_sync(cell: Cell<usize>) {
+    Pool::builder().before_task(move || cell.set(1)); //~ E0277
+}
+
+fn a_callback_is_send(pool: &Pool, first: Rc<u8>, second: Rc<u16>) {
+    pool.submit(|| ()).unwrap().on_done(|_| drop(first)); //~ E0277
+    current::on_interrupt(|| drop(second), || ()); //~ E0277
+}
+
+fn a_refused_task_is_no_more_send_than_its_closure(rejected: Rejected<Rc<()>>) {
+    std::thread::spawn(|| drop(rejected)); //~ E0277
+}
