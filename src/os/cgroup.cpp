@@ -2,13 +2,13 @@
 
 #include "os/cgroup.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <optional>
 
 #include "os/cgroup_files.h"
+#include "os/undisturbed.h"
 
 namespace libpool::os {
 namespace {
@@ -143,7 +143,11 @@ void appendUnescaped(FixedPath& path, string_view text) {
   }
 }
 
-std::uint32_t readLimit(string_view root) {
+}  // namespace
+
+std::uint32_t cgroupCpuLimit(string_view root) {
+  const NoCancellation noCancellation;
+  const KeepErrno keepErrno;
   FixedPath path;
   FixedPath cgroup;
   const std::optional<Version> version = findCpuCgroup(path.append(root), cgroup);
@@ -163,17 +167,6 @@ std::uint32_t readLimit(string_view root) {
     limit = std::min(limit, *found);
     if (mount->root.empty()) break;  // No other mount shows more ancestors, and there may be thousands of lines.
   }
-  return limit;
-}
-
-}  // namespace
-
-std::uint32_t cgroupCpuLimit(string_view root) {
-  // open, read and close are cancellation points.
-  int cancelState = 0;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelState);
-  const std::uint32_t limit = readLimit(root);
-  pthread_setcancelstate(cancelState, nullptr);
   return limit;
 }
 
