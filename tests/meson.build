@@ -23,3 +23,4 @@ catch2_main_dep = declare_dependency(
 )
 
 subdir('sim')
+subdir('hosts')

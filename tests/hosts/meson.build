@@ -1,0 +1,129 @@
+# C programs that link neither libpool nor the C++ runtime, and load a plugin that does.
+cc = meson.get_compiler('c')
+host_args = ['-D_GNU_SOURCE']
+host_deps = [threads_dep, cc.find_library('dl')]
+host_support = static_library('host_support', 'support.c', c_args: host_args, gnu_symbol_visibility: 'hidden')
+
+# A sanitizer's runtime looks for the C++ runtime only at start.
+host_language = get_option('b_sanitize') in ['none', ''] ? 'c' : 'cpp'
+hosts = {}
+foreach name : ['scenario', 'reload', 'two_plugins']
+  hosts += {name: executable(name + '_host', name + '_host.c',
+    c_args: host_args,
+    link_with: host_support,
+    link_language: host_language,
+    override_options: ['b_asneeded=false'],
+    dependencies: host_deps,
+  )}
+endforeach
+
+plugin_objects = static_library('plugin_objects',
+  'plugin/escape_outcomes.c', 'plugin/escape_sweep.c', 'plugin/escapes.cpp', 'plugin/exhaustion.c', 'plugin/exit.c',
+  'plugin/fixtures.c', 'plugin/fork.c', 'plugin/inheritance.c', 'plugin/service.c', 'plugin/trap.c', 'plugin/waits.c',
+  'plugin/workload.c',
+  c_args: host_args,
+  include_directories: public_include,
+  gnu_symbol_visibility: 'hidden',
+).extract_all_objects(recursive: false)
+
+# 'static' is linked with no care at all; the private copies as docs/plugins.md advises.
+private_copy = declare_dependency(dependencies: libpool_static_dep, link_args: '-Wl,--exclude-libs,libpool.a')
+plugins = {}
+foreach name, library : {
+  'shared': libpool_dep, 'static': libpool_static_dep, 'private1': private_copy, 'private2': private_copy,
+}
+  plugins += {name: shared_module('plugin_' + name,
+    objects: plugin_objects,
+    link_with: host_support,
+    link_language: 'cpp',
+    dependencies: [library, host_deps],
+  )}
+endforeach
+
+scenarios = {
+  'hosts': [
+    'use_every_feature',
+    'signal_mask_comes_from_creator',
+    'affinity_comes_from_creator',
+    'block_signals_adds_the_listed_ones',
+    'block_signals_leaves_no_gap_at_thread_start',
+    'waits_survive_signals',
+    'pool_threads_survive_signals',
+    'waits_outlast_pthread_cancel',
+    'no_call_is_a_cancellation_point',
+    'escapes_have_the_promised_outcomes',
+    'any_callback_may_throw',
+    'any_callback_may_exit_its_thread',
+    'any_callback_may_be_cancelled',
+  ],
+  # Sanitizers support neither threads after a fork nor a limit on address space.
+  'no-sanitizer': [
+    'fork_from_several_threads',
+    'fork_during_first_use',
+    'fork_generations',
+    'fork_handlers_may_call_in',
+    'fork_inside_tasks',
+    'exit_with_live_pools',
+    'exit_with_pools_running_past_destructors',
+    'first_calls_with_no_memory',
+    'winding_down_with_no_memory',
+    'winding_down_with_no_memory_and_many_keys',
+    'creating_with_no_key_left',
+    'no_task_is_lost_at_any_limit',
+  ],
+}
+
+foreach linkage : ['shared', 'static']
+  foreach suite, names : scenarios
+    foreach name : names
+      test('@0@ (@1@)'.format(name, linkage), hosts['scenario'],
+        args: [plugins[linkage], name],
+        suite: suite == 'hosts' ? suite : ['hosts', suite],
+        timeout: 180,
+      )
+    endforeach
+  endforeach
+
+  # glibc's caches of stacks and of small blocks would blur the measurement.
+  test('2000 reloads (@0@)'.format(linkage), hosts['reload'],
+    args: [plugins[linkage], '2000'],
+    env: {'GLIBC_TUNABLES': 'glibc.pthread.stack_cache_size=0:glibc.malloc.tcache_count=0'},
+    suite: ['hosts', 'no-sanitizer'],
+    timeout: 300,
+  )
+endforeach
+
+foreach first : ['private2', 'shared', 'static']
+  test('two plugins (@0@ and private)'.format(first), hosts['two_plugins'],
+    args: [plugins[first], plugins['private1']],
+    suite: ['hosts', 'no-sanitizer'],
+    timeout: 180,
+  )
+endforeach
+
+test('cpu_count', executable('cpu_count_test', 'cpu_count_test.cpp',
+    include_directories: core_include,
+    link_args: '-Wl,--wrap=sched_getaffinity',
+    dependencies: [catch2_main_dep, libpool_static_dep],
+    override_options: ['optimization=0'],
+  ),
+  suite: 'hosts',
+  timeout: 180,
+)
+
+dialects = {
+  'C89': cc.cmd_array() + ['-std=c89'],
+  'C++98': cpp.cmd_array() + ['-std=c++98', '-x', 'c++'],
+}
+if host_machine.cpu_family() == 'x86_64'
+  # i386 aligns 64-bit fields to 4 bytes, and 32-bit Arm to 8. Freestanding needs no 32-bit C library.
+  i386 = cc.cmd_array() + ['-m32', '-ffreestanding']
+  dialects += {'32-bit C': i386, '32-bit C with 8-byte alignment': i386 + ['-malign-double']}
+endif
+foreach name, compiler : dialects
+  test('header as ' + name, find_program('env', native: true),
+    args: [compiler, '-fsyntax-only', '-pedantic-errors', '-Wall', '-Wextra', '-Wpadded', '-Werror',
+      '-I' + meson.project_source_root() / 'include', files('header_dialects.c')],
+    suite: 'hosts',
+  )
+endforeach

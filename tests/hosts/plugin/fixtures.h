@@ -1,0 +1,49 @@
+/* Building blocks of the scenarios. */
+#pragma once
+
+#include <libpool.h>
+
+#include "../support.h"
+
+/* What a host finds by name. Protected, so that one plugin never binds to the same name in another. */
+#define EXPORTED __attribute__((visibility("protected")))
+#define CHECK_OK(call) CHECK_EQUAL(call, LIBPOOL_OK)
+
+/* Holds the tasks that enter it until it opens. */
+typedef struct {
+  atomic_int entered;
+  atomic_bool open;
+} gate_t;
+void wait_at_gate(void* gate);
+
+void increment(void* atomic_counter);
+int count_range(void* atomic_counter, size_t begin, size_t end);
+void count_done(void* atomic_counter, libpool_status_t outcome);
+void run_throwing(void* unused);
+
+libpool_t* create_pool(const libpool_options_t* options);
+libpool_t* create_fixed_pool(uint32_t threads);
+libpool_group_t* create_collecting_group(void);
+libpool_task_t task_of(libpool_run_fn run, void* arg);
+libpool_future_t* submit(libpool_t* pool, libpool_task_t task);
+/* Waits for the outcome and releases the future. */
+libpool_status_t outcome_of(libpool_future_t* future);
+libpool_stats_t stats_of(libpool_t* pool);
+bool is_readable(int descriptor);
+
+/* Creates pools, works them and destroys them, checking the results. */
+EXPORTED void use_every_feature(void);
+
+/* A pool kept busy from outside, from inside and by a timer. */
+typedef struct {
+  libpool_t* pool;
+  pthread_t submitter;
+  atomic_bool stopping;
+  atomic_int accepted;
+  atomic_int ran;
+  atomic_int ticks;
+} busy_pool_t;
+void start_busy_pool(busy_pool_t* busy);
+void await_progress(busy_pool_t* busy);
+/* Checks that every accepted task ran. */
+void stop_busy_pool(busy_pool_t* busy);
