@@ -24,3 +24,4 @@ catch2_main_dep = declare_dependency(
 
 subdir('sim')
 subdir('hosts')
+subdir('cpp')

@@ -1,0 +1,5 @@
+# Built as C++17, the oldest standard that libpool.hpp supports.
+test('cpp', executable('cpp_test', 'wrapper_test.cpp',
+  dependencies: [libpool_dep, threads_dep, catch2_main_dep],
+  override_options: ['cpp_std=c++17'],
+), timeout: 300)
