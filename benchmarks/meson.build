@@ -18,6 +18,7 @@ programs = [
 
 pools = {
   'libpool': libpool_dep,
+  'libpool-cpp': libpool_dep,
   'asio': dependency('boost', include_type: 'system'),
   'eigen': dependency('eigen3', include_type: 'system'),
   'glib': dependency('glib-2.0', include_type: 'system'),
@@ -46,9 +47,12 @@ endforeach
 subdir('jdk')
 subdir('rayon')
 
-test('benchmark-smoke', find_program('python3'),
+python = find_program('python3')
+suites = ['benchmarks', 'no-sanitizer']
+test('benchmark-verdict', python, args: files('driver/test_verdict.py'), suite: suites)
+test('benchmark-smoke', python,
   args: [files('driver/run.py'), '--programs', meson.current_build_dir(), '--smoke'],
   depends: programs,
-  suite: ['benchmarks', 'no-sanitizer'],
+  suite: suites,
   timeout: 300,
 )

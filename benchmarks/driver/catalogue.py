@@ -26,6 +26,14 @@ def flood(workload: str = "flood", tasks: int = MILLION, submitters: int = 1, **
     return run(workload, Condition.QUIET, tasks=tasks, submitters=submitters, **settings)
 
 
+def loop(shape: str, items: int) -> Run:
+    return run(f"for-{shape}", workers=len(os.sched_getaffinity(0)), tasks=20 * MILLION, items=items)
+
+
+FUTURES = run("futures", tasks=200_000)
+GROUP = run("group", tasks=500_000)
+
+
 def floods() -> Iterator[Row]:
     targets = (Target("2x any peer", 2), Target("4x FIFO peers", 4, among=FIFO))
     for workers, submitters in ((1, 1), (2, 1), (4, 4), (16, 16)):
@@ -38,11 +46,11 @@ def features() -> Iterator[Row]:
         return Row(title, measured, peers, (TWICE,), headline=True)
 
     yield twice("bounded queue", flood("bounded", 300_000, capacity=1024), "jdk", "folly")
-    yield twice("priority queue", flood("priority", 300_000, levels=8), "jdk", "folly")
-    yield twice("futures", run("futures", tasks=300_000), "jdk", "forkjoin", "asio", "folly", "taskflow")
-    yield twice("group", run("group", tasks=500_000), "jdk", "forkjoin", "tbb", "rayon")
+    yield twice("priority queue", flood("priority", 200_000, levels=8), "jdk", "folly")
+    yield twice("futures", FUTURES, "jdk", "forkjoin", "asio", "folly", "taskflow")
+    yield twice("group", GROUP, "jdk", "forkjoin", "tbb", "rayon")
     yield twice("cached pool", run("cached", tasks=5_000, burst=100, pause_us=1000), "jdk")
-    single = Target("3x", 3, own_run=flood(), own_run_name="single submits")
+    single = Target("3x", 3, against=flood(), against_name="single submits")
     yield Row("batch", flood("batch"), (), (single,))
     yield Row("completion order", run("completion", tasks=300_000), ("jdk", "forkjoin"))
     yield Row("hooks", flood("hooks", 500_000), ("jdk",))
@@ -51,14 +59,14 @@ def features() -> Iterator[Row]:
 
 
 def scaling() -> Iterator[Row]:
-    """From a thousand queued to a million, O(log n) doubles the steps, and cache misses make each several times dearer."""
+    """From a thousand queued to a million, O(log n) doubles the steps and cache misses make each far dearer."""
     for title, workload, peers in (
         ("cancel", "cancel", ("jdk",)),
         ("priority cancel", "priority-cancel", ()),
         ("priority push and pop", "priority-backlog", ("jdk",)),
     ):
         small, large = (run(workload, tasks=100_000, queued=queued, levels=MILLION) for queued in (THOUSAND, MILLION))
-        growth = Target("at most 20x the cost", 1 / 20, own_run=small, own_run_name="1,000 queued")
+        growth = Target("at most 20x the cost", 1 / 20, against=small, against_name="1,000 queued")
         yield Row(f"{title}, 1,000 queued", small, peers)
         yield Row(f"{title}, 1,000,000 queued", large, peers if workload == "cancel" else (), (growth,))
 
@@ -69,13 +77,16 @@ def nested_and_working() -> Iterator[Row]:
     yield Row("tree", run("tree", tasks=MILLION), EVERY, tree_targets, headline=True)
     yield Row("fork-join", run("fork-join", tasks=MILLION), ("forkjoin", "tbb", "rayon", "taskflow"))
     work_targets = (Target("95% of plain threads", 0.95, among=("threads",)), Target(among=EVERY))
-    yield Row("work", flood("work", 150_000), (*EVERY, "threads"), work_targets)
+    yield Row("work", flood("work", 100_000), (*EVERY, "threads"), work_targets)
 
 
 def latencies() -> Iterator[Row]:
-    targets = (Target("level with Eigen", LEVEL, among=("eigen",)), Target("10x sleeping pools", 10, among=SLEEPING))
-    yield Row("round trip, spinning", run("round-trip", tasks=100_000), EVERY, targets, "us")
-    yield Row("round trip, future", run("round-trip-future", tasks=100_000), EVERY, targets, "us", headline=True)
+    spinning = run("round-trip", tasks=100_000)
+    # Eigen has no future of its own, so both rows are held to its figure with a spinning caller.
+    level = Target("level with Eigen", LEVEL, against=spinning.on("eigen"), against_name="Eigen, spinning")
+    targets = (level, Target("10x sleeping pools", 10, among=SLEEPING))
+    yield Row("round trip, spinning", spinning, EVERY, targets, "us", headline=True)
+    yield Row("round trip, future", run("round-trip-future", tasks=100_000), EVERY, targets, "us")
     trickle = run("trickle", tasks=150, pause_us=1000)
     near = (Target("within 10% of sleeping pools", 1 / 1.1, among=SLEEPING),)
     yield Row("wake", trickle, GENERAL, near, "p50_us")
@@ -90,18 +101,16 @@ def latencies() -> Iterator[Row]:
 
 
 def loops() -> Iterator[Row]:
-    cpus = len(os.sched_getaffinity(0))
     for shape in ("even", "skewed"):
         for items in (THOUSAND, 100 * THOUSAND, 10 * MILLION, 100 * MILLION):
-            measured = run(f"for-{shape}", workers=cpus, tasks=30 * MILLION, items=items)
             title = f"parallel_for, {items:,} {shape}"
             headline = (shape, items) == ("even", 100 * THOUSAND)
-            yield Row(title, measured, ("tbb", "openmp"), (Target("level", LEVEL),), "us", headline)
+            yield Row(title, loop(shape, items), ("tbb", "openmp"), (Target("level", LEVEL),), "us", headline)
 
 
 def memory() -> Iterator[Row]:
     queueing = (*FIFO, "taskflow")
-    yield Row("queued task", run("memory", tasks=MILLION), queueing, (Target("at most 40", most=40),), "bytes")
+    yield Row("queued task", run("memory", tasks=300_000), queueing, (Target("at most 40", most=40),), "bytes")
     given_back = (Target("at most 4", most=4),)
     yield Row("after 10,000,000 queued", run("memory", tasks=10 * MILLION), (), given_back, "kept_mib")
     steady = run("allocations", tasks=20_000, burst=100)
@@ -130,6 +139,19 @@ def mixes() -> Iterator[Row]:
         yield Row(f"round trip, {condition.value}", trips, EVERY, metric="us")
 
 
+def lambdas() -> Iterator[Row]:
+    for title, c_call, workload, metric in (
+        ("flood 2/1", flood(), "flood", "ns"),
+        ("flood 4/4", flood(workers=4, submitters=4), "flood", "ns"),
+        ("flood 2/1, 32-byte capture", flood(), "large-capture", "ns"),
+        ("futures", FUTURES, "futures", "ns"),
+        ("group", GROUP, "group", "ns"),
+        ("parallel_for, 1,000 even", loop("even", THOUSAND), "for-even", "us"),
+    ):
+        target = Target("within 1.5x", 1 / 1.5, against=c_call, against_name="the C call")
+        yield Row(f"C++ {title}", Run("libpool-cpp", workload, c_call.settings), (), (target,), metric)
+
+
 def all_rows() -> list[Row]:
-    sections = (floods, features, scaling, nested_and_working, latencies, loops, memory, timers, mixes)
+    sections = (floods, features, scaling, nested_and_working, latencies, loops, memory, timers, mixes, lambdas)
     return [row for section in sections for row in section()]

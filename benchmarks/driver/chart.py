@@ -4,19 +4,20 @@ import math
 from collections.abc import Sequence
 from html import escape
 
-from model import Figures, Row
+from model import Figures, Row, Target
 from tables import UNITS, number
 from verdict import judge
 
 WIDTH = 880
 PLOT_LEFT, PLOT_RIGHT, PLOT_TOP = 240, 640, 92
 LINE_HEIGHT, BAR_HEIGHT = 28, 16
-LABEL_ROOM = 44
+LABEL_ROOM = 48
 INK, FAINT_INK, GRID, FASTER, SLOWER = "#1f2328", "#59636e", "#d8dee4", "#1f6feb", "#d1680f"
 
 
 def text(x: float, y: float, content: str, anchor: str = "start", fill: str = INK, size: int = 13) -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" fill="{fill}" font-size="{size}">{escape(content)}</text>'
+    style = f'text-anchor="{anchor}" fill="{fill}" font-size="{size}"'
+    return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{escape(content)}</text>'
 
 
 def box(x: float, y: float, width: float, height: float, fill: str) -> str:
@@ -25,7 +26,7 @@ def box(x: float, y: float, width: float, height: float, fill: str) -> str:
 
 def chart(rows: Sequence[Row], figures: Figures, setting: str) -> str | None:
     """None if no headline row was measured beside a peer."""
-    verdicts = [(row, judge(figures, row, row.targets[0])) for row in rows if row.headline]
+    verdicts = [(row, judge(figures, row, Target())) for row in rows if row.headline]
     bars = [(row, verdict, verdict.ratio) for row, verdict in verdicts if verdict.ratio]
     if not bars:
         return None
@@ -39,9 +40,9 @@ def chart(rows: Sequence[Row], figures: Figures, setting: str) -> str | None:
 
     shapes = [
         box(0, 0, WIDTH, bottom + 16, "#ffffff"),
-        text(16, 30, "libpool's speed as a multiple of a peer's", size=18),
+        text(16, 30, "libpool's speed as a multiple of the best peer's", size=18),
         text(16, 52, f"{setting}. Logarithmic scale.", fill=FAINT_INK),
-        text(PLOT_RIGHT + 8, PLOT_TOP - 8, "libpool against the peer", fill=FAINT_INK),
+        text(PLOT_RIGHT + 8, PLOT_TOP - 8, "libpool against that peer", fill=FAINT_INK),
     ]
     for power in range(lowest, highest + 1):
         x = x_of(2.0**power)
@@ -51,11 +52,12 @@ def chart(rows: Sequence[Row], figures: Figures, setting: str) -> str | None:
         middle = PLOT_TOP + LINE_HEIGHT * (index + 0.5)
         start, end = sorted((x_of(1), x_of(ratio)))
         faster = ratio >= 1
+        label = f"{ratio:.1f}x" if faster else f"{ratio:.2f}x"
         detail = f"{number(verdict.ours)} against {number(verdict.theirs)} {UNITS[row.metric]}, {verdict.rival}"
         shapes += [
             text(PLOT_LEFT - 8, middle + 4, row.title, "end"),
             box(start, middle - BAR_HEIGHT / 2, end - start, BAR_HEIGHT, FASTER if faster else SLOWER),
-            text(end + 5, middle + 4, f"{ratio:.1f}x") if faster else text(start - 5, middle + 4, f"{ratio:.2f}x", "end"),
+            text(end + 5 if faster else start - 5, middle + 4, label, "start" if faster else "end"),
             text(PLOT_RIGHT + 8, middle + 4, detail, fill=FAINT_INK, size=12),
         ]
     size = f'width="{WIDTH}" height="{bottom + 16}" viewBox="0 0 {WIDTH} {bottom + 16}"'

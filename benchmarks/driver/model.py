@@ -1,7 +1,7 @@
 """What a row of the report is made of."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import Enum
 
 POOL_NAMES = {
@@ -45,14 +45,14 @@ class Run:
 
 @dataclass(frozen=True)
 class Target:
-    """A comparison with the best of some peers, or with another run of libpool's. Lower figures are better."""
+    """A comparison with the best of some peers, or with any one other run. Lower figures are better."""
 
     text: str = ""
     least_ratio: float | None = None  # their figure divided by ours
     most: float | None = None  # a limit on our own figure
     among: tuple[str, ...] | None = None  # None: all of the row's peers
-    own_run: Run | None = None
-    own_run_name: str = ""
+    against: Run | None = None
+    against_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -60,14 +60,14 @@ class Row:
     title: str
     run: Run
     peers: tuple[str, ...]
-    targets: tuple[Target, ...] = field(default=(Target(),))
+    targets: tuple[Target, ...] = (Target(),)
     metric: str = "ns"
-    headline: bool = False  # its first target is in the chart
+    headline: bool = False  # in the chart, against the best of all its peers
 
     def runs(self) -> Iterator[Run]:
         yield self.run
         yield from (self.run.on(peer) for peer in self.peers)
-        yield from (target.own_run for target in self.targets if target.own_run)
+        yield from (target.against for target in self.targets if target.against)
 
 
 Figures = dict[Run, dict[str, list[float]]]

@@ -38,7 +38,9 @@ def parse_options() -> argparse.Namespace:
 
 
 def shrunk(run: Run) -> Run:
-    return replace(run, settings=tuple((name, min(value, SMOKE_LIMITS.get(name, value))) for name, value in run.settings))
+    return replace(
+        run, settings=tuple((name, min(value, SMOKE_LIMITS.get(name, value))) for name, value in run.settings)
+    )
 
 
 def smoke_rows(rows: list[Row]) -> list[Row]:
@@ -50,7 +52,7 @@ def smoke_rows(rows: list[Row]) -> list[Row]:
         replace(
             row,
             run=shrunk(row.run),
-            targets=tuple(replace(target, own_run=target.own_run and shrunk(target.own_run)) for target in row.targets),
+            targets=tuple(replace(target, against=target.against and shrunk(target.against)) for target in row.targets),
         )
         for row in firsts.values()
     ]

@@ -22,11 +22,13 @@ def median_of(figures: Figures, run: Run, metric: str) -> float | None:
 
 
 def judge(figures: Figures, row: Row, target: Target) -> Verdict:
-    if target.own_run:
-        rivals = {target.own_run_name: target.own_run}
+    if target.against:
+        rivals = {target.against_name: target.against}
     else:
         rivals = {POOL_NAMES[peer]: row.run.on(peer) for peer in row.peers if peer in (target.among or row.peers)}
-    medians = {name: value for name, run in rivals.items() if (value := median_of(figures, run, row.metric)) is not None}
+    medians = {
+        name: value for name, run in rivals.items() if (value := median_of(figures, run, row.metric)) is not None
+    }
     rival = min(medians, key=medians.__getitem__, default=None)
     theirs = medians[rival] if rival else None
     ours = median_of(figures, row.run, row.metric)

@@ -1,7 +1,6 @@
 // Workloads that report how long one operation takes, and what a pool with little to do costs.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <vector>
 
@@ -94,7 +93,7 @@ void idle(const Params& params) {
 // A flood in which each submit is timed.
 template <class Pool>
 void submit_latency(const Params& params) {
-  const int64_t each = std::max<int64_t>(1, params.tasks_or(400'000) / params.submitters);
+  const int64_t each = quotient_or_one(params.tasks_or(400'000), params.submitters);
   std::vector<int64_t> samples(each * params.submitters);
   Pool pool(params);
   warm_up(pool);

@@ -23,7 +23,7 @@ void memory(const Params& params) {
 // The second of two equal series of bursts is counted.
 template <class Pool>
 void allocations(const Params& params) {
-  const int64_t rounds = rounds_of(params.burst, params.tasks_or(50'000));
+  const int64_t rounds = quotient_or_one(params.tasks_or(50'000), params.burst);
   Pool pool(params);
   run_bursts(pool, rounds, params);
   const int64_t before = allocation_count();

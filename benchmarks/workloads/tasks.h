@@ -14,6 +14,7 @@
 // The task is a template argument so that a peer which takes closures can inline it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "harness/harness.h"
@@ -27,6 +28,8 @@ using RangeBody = void (*)(int64_t begin, int64_t end);
 
 inline void* as_arg(int64_t number) { return reinterpret_cast<void*>(number); }
 inline int64_t as_number(void* arg) { return reinterpret_cast<intptr_t>(arg); }
+
+inline int64_t quotient_or_one(int64_t total, int64_t divisor) { return std::max<int64_t>(1, total / divisor); }
 
 // Maps 0, 1, 2... into [0, range) in no useful order, the same way for every pool.
 inline int64_t scatter(int64_t index, int64_t range) {

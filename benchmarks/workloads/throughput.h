@@ -1,7 +1,6 @@
 // Workloads that report ns per task.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <thread>
@@ -22,11 +21,17 @@ void submit_all(Pool& pool, int64_t count) {
   }
 }
 
+inline int64_t usual_flood_size(Task task) {
+  if (task == sleeping_task) {
+    return 5000;
+  }
+  return task == empty_task ? 1'000'000 : 100'000;
+}
+
 // A pool's hooks and completion callbacks leave marks too, hence marks_per_task.
 template <class Pool, Task task = empty_task, int marks_per_task = 1>
 void flood(const Params& params) {
-  const int64_t each =
-      std::max<int64_t>(1, params.tasks_or(task == sleeping_task ? 10'000 : 1'000'000) / params.submitters);
+  const int64_t each = quotient_or_one(params.tasks_or(usual_flood_size(task)), params.submitters);
   const int64_t tasks = each * params.submitters;
   Pool pool(params);
   warm_up<Pool, marks_per_task>(pool);
@@ -74,13 +79,11 @@ int64_t run_bursts(Pool& pool, int64_t rounds, const Params& params) {
   return elapsed;
 }
 
-inline int64_t rounds_of(int64_t round_size, int64_t total) { return std::max<int64_t>(1, total / round_size); }
-
 template <class Pool>
 void bursts(const Params& params) {
-  const int64_t rounds = rounds_of(params.burst, params.tasks_or(50'000));
+  const int64_t rounds = quotient_or_one(params.tasks_or(50'000), params.burst);
   Pool pool(params);
-  run_bursts(pool, rounds_of(4, rounds), params);
+  run_bursts(pool, quotient_or_one(rounds, 4), params);
   report("ns", per(run_bursts(pool, rounds, params), rounds * params.burst));
 }
 
@@ -97,28 +100,30 @@ std::vector<FutureOf<Pool>> async_all(Pool& pool, int64_t count) {
   return pending;
 }
 
-template <class Pool>
-void futures(const Params& params) {
+// For workloads that wait through the pool: every task must have run when run_all(pool, tasks) returns.
+template <class Pool, class RunAll>
+void time_awaited(const Params& params, RunAll run_all) {
   const int64_t tasks = params.tasks_or(300'000);
   Pool pool(params);
   warm_up(pool);
   const int64_t start = now();
-  for (auto& future : async_all(pool, tasks)) {
-    std::move(future).get();
-  }
+  run_all(pool, tasks);
   report("ns", per(now() - start, tasks));
   require_marks(tasks);
 }
 
 template <class Pool>
+void futures(const Params& params) {
+  time_awaited<Pool>(params, [](Pool& pool, int64_t tasks) {
+    for (auto& future : async_all(pool, tasks)) {
+      std::move(future).get();
+    }
+  });
+}
+
+template <class Pool>
 void group(const Params& params) {
-  const int64_t tasks = params.tasks_or(500'000);
-  Pool pool(params);
-  warm_up(pool);
-  const int64_t start = now();
-  pool.template run_group<empty_task>(tasks);
-  report("ns", per(now() - start, tasks));
-  require_marks(tasks);
+  time_awaited<Pool>(params, [](Pool& pool, int64_t tasks) { pool.template run_group<empty_task>(tasks); });
 }
 
 // The tasks of a full binary tree. Their argument is the depth below them.
@@ -185,7 +190,7 @@ struct Drain {
 // Fills the queue behind busy workers, then lets them empty it.
 template <class Pool>
 void backlog(const Params& params) {
-  const int64_t rounds = rounds_of(params.queued, params.tasks_or(100'000));
+  const int64_t rounds = quotient_or_one(params.tasks_or(100'000), params.queued);
   Pool pool(params);
   int64_t elapsed = 0;
   for (int64_t round = 0; round < rounds; ++round) {
@@ -203,7 +208,7 @@ void backlog(const Params& params) {
 template <class Pool>
 void cancel(const Params& params) {
   constexpr int64_t kPrimeStride = 2'147'483'647;
-  const int64_t rounds = rounds_of(params.queued, params.tasks_or(100'000));
+  const int64_t rounds = quotient_or_one(params.tasks_or(100'000), params.queued);
   Pool pool(params);
   int64_t elapsed = 0;
   for (int64_t round = 0; round < rounds; ++round) {

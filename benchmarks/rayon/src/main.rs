@@ -58,7 +58,10 @@ impl Bench {
         };
         let start = thread::scope(|scope| {
             let threads: Vec<_> = (0..submitters).map(|_| scope.spawn(submit)).collect();
-            threads.into_iter().map(|thread| thread.join().expect("a submitter panicked")).min()
+            threads
+                .into_iter()
+                .map(|thread| thread.join().expect("a submitter panicked"))
+                .min()
         });
         self.ledger.await_marks(each * submitters);
         report_ns(start.expect("no submitters"), each * submitters);
@@ -66,7 +69,8 @@ impl Bench {
 
     fn group(&mut self) {
         let start = Instant::now();
-        self.pool.scope(|scope| (0..self.tasks).for_each(|_| scope.spawn(|_| mark())));
+        self.pool
+            .scope(|scope| (0..self.tasks).for_each(|_| scope.spawn(|_| mark())));
         report_ns(start, self.tasks);
         self.ledger.require_marks(self.tasks);
     }
@@ -107,13 +111,23 @@ fn spinning_round_trip(pool: &ThreadPool) {
 fn main() {
     let arguments: Vec<String> = std::env::args().collect();
     let workload = arguments.get(1).expect("expected WORKLOAD NAME=NUMBER...");
-    let settings: HashMap<&str, &str> = arguments.iter().filter_map(|setting| setting.split_once('=')).collect();
+    let settings: HashMap<&str, &str> = arguments
+        .iter()
+        .filter_map(|setting| setting.split_once('='))
+        .collect();
     let setting = |name: &str| -> u64 {
         let number = settings.get(name).and_then(|text| text.parse().ok());
         number.unwrap_or_else(|| panic!("expected {name}=NUMBER"))
     };
-    let pool = ThreadPoolBuilder::new().num_threads(setting("workers") as usize).build().expect("no threads");
-    let mut bench = Bench { pool, ledger: Ledger::default(), tasks: setting("tasks") };
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(setting("workers") as usize)
+        .build()
+        .expect("no threads");
+    let mut bench = Bench {
+        pool,
+        ledger: Ledger::default(),
+        tasks: setting("tasks"),
+    };
     bench.warm_up();
     match workload.as_str() {
         "flood" => bench.flood(setting("submitters"), mark),

@@ -23,7 +23,11 @@ thread_local! {
 }
 
 pub fn mark() {
-    OWN.with(|tally| tally.marks.store(tally.marks.load(Ordering::Relaxed) + 1, Ordering::Release));
+    OWN.with(|tally| {
+        tally
+            .marks
+            .store(tally.marks.load(Ordering::Relaxed) + 1, Ordering::Release)
+    });
 }
 
 /// The arithmetic of workloads/tasks.cpp.
@@ -45,11 +49,20 @@ pub struct Ledger(u64);
 
 impl Ledger {
     fn new_marks(&self) -> u64 {
-        ALL.lock().expect("poisoned").iter().map(|tally| tally.marks.load(Ordering::Acquire)).sum::<u64>() - self.0
+        ALL.lock()
+            .expect("poisoned")
+            .iter()
+            .map(|tally| tally.marks.load(Ordering::Acquire))
+            .sum::<u64>()
+            - self.0
     }
 
     pub fn require_marks(&mut self, count: u64) {
-        assert_eq!(self.new_marks(), count, "tasks left the wrong number of marks");
+        assert_eq!(
+            self.new_marks(),
+            count,
+            "tasks left the wrong number of marks"
+        );
         self.0 += count;
     }
 
