@@ -12,6 +12,8 @@
  *   aborts the task; from on_full it rejects; from spawn_thread it is a failed start; from others it is ignored.
  *   Rust and Go panics must be caught before they reach the library. As in a POSIX cleanup handler, a callback that
  *   runs while its thread is exiting must not call pthread_exit again.
+ *   The callbacks of a task that expires run on the pool's timer thread and should not wait; there, a submit that
+ *   would block or run inline gives LIBPOOL_FULL.
  * Waits never return LIBPOOL_NO_MEMORY, and only libpool_sleep is interrupted. LIBPOOL_DEADLOCK comes at once
  *   from: a wait for a task that this thread is itself running or ending; wait_idle or await_termination in the
  *   pool's own task or callback; a serial pool's task waiting without limit for that pool. Other cycles are not
@@ -22,7 +24,8 @@
  *   writes are visible once a wait reports it.
  * Times are relative nanoseconds on the monotonic clock, and saturate. A timeout argument <= 0 only polls, and never
  *   gives LIBPOOL_DEADLOCK. In a struct a negative time is invalid, except delay_ns.
- * Cost. An idle pool uses no CPU, also while timers are pending. Memory follows the tasks that have not ended.
+ * Cost. An idle pool uses no CPU, also while timers are pending. Memory follows the tasks that have not ended,
+ *   and the futures still held: each keeps the block that it lies in, whose free space later tasks use.
  * Errors. No exception leaves the library and it never aborts the process. A bad argument gives LIBPOOL_INVALID,
  *   exhaustion LIBPOOL_NO_MEMORY or LIBPOOL_NO_THREAD; none of these changes anything. Shutdown, cancel, destroy
  *   and release work with no memory left. A failed call sets its handle out-parameter to NULL.

@@ -1,8 +1,10 @@
 core_include = include_directories('.')
 
 # Only header-only parts of Abseil are used: its libraries are not safe to unload with a plugin.
-abseil_headers_dep = dependency('absl_base', include_type: 'system').partial_dependency(
+abseil_headers_dep = dependency('absl_base', include_type: 'system', required: false).partial_dependency(
   compile_args: true, includes: true)
+assert(cpp.has_header('absl/cleanup/cleanup.h', dependencies: abseil_headers_dep),
+  'libpool needs Abseil\'s headers (Debian package libabsl-dev)')
 
 # The primitives of os/system.h, which the simulator in tests/ replaces.
 system_sources = files('os/system.cpp')

@@ -76,35 +76,34 @@ libpool_status_t Executor::submitBatch(libpool_task_t description, void* const* 
 
 libpool_status_t Executor::admit(const libpool_task_t& description, Task* task, libpool_future_t** future) {
   Submission submission(description, task);
-  {
-    const os::Locked locked(submitLock_);
-    ++pins_;
+  const absl::Cleanup undo = [&] {
+    if (submission.status == LIBPOOL_OK) return;
+    if (future != nullptr) *future = nullptr;
+    if (task != nullptr) task->free();
+  };
+  if (const Step step = planUnderLocks(submission); step != Step::kDone) {
+    whilePinned(Frame::Role::kCallback, [&] {
+      // The group must let go of room_ while the pool is still pinned.
+      const absl::Cleanup leaveGroup = [&] { submission.groupVisit.reset(); };
+      carryThrough(submission, step);
+    });
   }
-  whilePinned(Frame::Role::kCallback, [&] {
-    const absl::Cleanup undo = [&] {
-      if (submission.status == LIBPOOL_OK) return;
-      if (future != nullptr) *future = nullptr;
-      if (task != nullptr) task->free();
-      const os::Locked locked(submitLock_);
-      if (countsAsRejected(submission.status)) ++rejected_;
-    };
-    // The group must let go of room_ while the pool is still pinned.
-    const absl::Cleanup leaveGroup = [&] { submission.groupVisit.reset(); };
-    if (submission.has(Task::kTimed)) startTimerThread();
-    carryThrough(submission);
-  });
   return submission.status;
 }
 
-void Executor::carryThrough(Submission& submission) {
-  for (;;) {
-    submitLock_.lock();
-    takeLock_.lock();
-    const Step step = plan(submission);
-    takeLock_.unlock();
-    submitLock_.unlock();
-    submission.wake = {};
+// Pins the pool at the first step that is not the last.
+Executor::Step Executor::planUnderLocks(Submission& submission) {
+  const absl::Cleanup wake = [&] { submission.wake = {}; };
+  const os::Locked locked(submitLock_);
+  const os::Locked bothLocked(takeLock_);
+  const Step step = plan(submission);
+  if (step != Step::kDone && !std::exchange(submission.pinned, true)) ++pins_;
+  if (countsAsRejected(submission.status)) ++rejected_;
+  return step;
+}
 
+void Executor::carryThrough(Submission& submission, Step step) {
+  for (;; step = planUnderLocks(submission)) {
     switch (step) {
       case Step::kDone:
         return;
@@ -120,6 +119,9 @@ void Executor::carryThrough(Submission& submission) {
         if (submission.status == LIBPOOL_OK) return;
         break;
       }
+      case Step::kStartTimer:
+        submission.mayStartTimer = startTimerThread();
+        break;
       case Step::kAskPolicy:
         if (!askPolicy(submission)) return;
         break;
@@ -133,8 +135,12 @@ void Executor::carryThrough(Submission& submission) {
 Executor::Step Executor::plan(Submission& submission) {
   if (state() != RunState::kRunning) return submission.refuse(LIBPOOL_SHUT_DOWN);
   if (submission.group != nullptr && submission.group->cancelled()) return submission.refuse(LIBPOOL_CANCELLED);
+  if (submission.has(Task::kExempt) && closing_) return submission.refuse(LIBPOOL_SHUT_DOWN);
+  if (submission.has(Task::kTimed) && timerThread_ != TimerThread::kRunning) {
+    // Only a running timer thread is relied on: a start may fail. The starter's own callback cannot wait for it.
+    return submission.mayStartTimer ? Step::kStartTimer : submission.refuse(LIBPOOL_NO_THREAD);
+  }
   if (submission.has(Task::kExempt)) return planDelay(submission);
-  if (submission.has(Task::kTimed) && timerThread_ == TimerThread::kNone) return submission.refuse(LIBPOOL_NO_THREAD);
 
   const bool room = hasRoom();
   if (submission.mayStartWorker && belowMax() &&

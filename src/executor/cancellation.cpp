@@ -31,8 +31,8 @@ void Executor::carryOut(const Task::Duty& duty, libpool_status_t outcome) {
   if (duty.claimed == nullptr) return;
   Executor& pool = *duty.claimed->pool();
   pool.submitLock_.lock();
-  pool.retract(*duty.claimed, duty.from);
   pool.moveOutside(duty.claimed->job(), duty.from);
+  pool.retract(*duty.claimed, duty.from);
   pool.submitLock_.unlock();
   pool.endUnrun(duty.claimed->job(), outcome);
 }
@@ -46,7 +46,7 @@ void Executor::retract(Task& task, Task::Phase from) {
   wakeBlockedSubmitters();
 }
 
-// For a job that has left the queue or the delays, and that the caller goes on to end unrun.
+// For a job that leaves the queue or the delays, and that the caller goes on to end unrun.
 void Executor::moveOutside(const Job& job, Task::Phase from) {
   --(from == Task::Phase::kDelayed ? delayed_ : dispatched_);
   if (job.task != nullptr) forgetTimers(*job.task);

@@ -127,7 +127,8 @@ class Executor {
   Task* createRecord(const libpool_task_t& description, unsigned traits, std::uint32_t references);
   LIBPOOL_SLOW_PATH libpool_status_t admitPlain(libpool_run_fn run, libpool_call_fn call, void* argument);
   LIBPOOL_SLOW_PATH libpool_status_t admit(const libpool_task_t& description, Task* task, libpool_future_t** future);
-  void carryThrough(Submission& submission);
+  Step planUnderLocks(Submission& submission);
+  void carryThrough(Submission& submission, Step step);
   Step plan(Submission& submission) LIBPOOL_REQUIRES(submitLock_, takeLock_);
   Step planWorker(Submission& submission, Worker& worker) LIBPOOL_REQUIRES(submitLock_);
   bool accept(Submission& submission, Task::Phase phase) LIBPOOL_REQUIRES(submitLock_);
@@ -157,12 +158,16 @@ class Executor {
   void rescueQueue(bool mayStartWorker);
 
   // ---- idle.h and idle.cpp ----
-  bool takeNext(Runner& runner, Job& job);
-  LIBPOOL_SLOW_PATH bool awaitTask(Runner& runner, Job& job);
+  bool takeNext(Runner& runner, Job& job) ABSL_UNLOCK_FUNCTION(takeLock_);
+  bool lockAndTakeNext(Runner& runner, Job& job);
+  LIBPOOL_SLOW_PATH bool awaitTask(Runner& runner, Job& job, bool collided);
+  bool retryAfterCollision(Runner& runner, Job& job);
+  bool othersAreFast(os::Nanos pause);
+  bool standAside(Runner& runner);
   bool search(Runner& runner, Job& job);
-  bool startSpinning(Worker& worker);
+  bool claimSearchRole(Worker& worker, std::uint32_t role);
   void stopSearching(Worker& worker);
-  bool park(Worker& worker);
+  bool park(Worker& worker, bool leavesQueueToOthers = false);
   os::Wake signalWork() LIBPOOL_REQUIRES(submitLock_);
   LIBPOOL_SLOW_PATH os::Wake wakeWorker() LIBPOOL_REQUIRES(submitLock_);
   void wakeAllWorkers() LIBPOOL_REQUIRES(submitLock_);
@@ -175,7 +180,8 @@ class Executor {
   static void threadMain(void* worker);
   void prepareThread(Worker& thread) const;
   void joinPredecessor(Worker& thread);
-  void join(Worker& thread) const;
+  void join(Worker& thread);
+  bool onDepartedThread() const LIBPOOL_REQUIRES(submitLock_);
   void dispose();
   void joinLastAndFree();
 
@@ -188,9 +194,10 @@ class Executor {
   LIBPOOL_SLOW_PATH void complainOfAbort(const char* message) const;
   void markFree(Runner& runner);
   void beginOutside() LIBPOOL_REQUIRES(submitLock_);
-  void outside(Frame::Role role, absl::FunctionRef<void(Runner&)> body);
-  void runInline(const Job& job);
-  void endUnrun(const Job& job, libpool_status_t outcome, Reclaim reclaim = {});
+  template <typename Body>
+  void outside(Frame::Role role, const Body& body);
+  LIBPOOL_FAST_PATH void runInline(const Job& job);
+  LIBPOOL_FAST_PATH void endUnrun(const Job& job, libpool_status_t outcome, Reclaim reclaim = {});
 
   // ---- cancellation.cpp ----
   static void carryOut(const Task::Duty& duty, libpool_status_t outcome);
@@ -211,8 +218,10 @@ class Executor {
   void runClaimed(Task& task);
 
   // ---- timers.cpp ----
-  void startTimerThread();
-  void launchTimerThread();
+  bool startTimerThread();
+  void reserveTimerThread() LIBPOOL_REQUIRES(submitLock_);
+  bool launchTimerThread();
+  void replaceTimerThread();
   void serveAsTimer();
   bool fireNextTimer(os::Nanos& time);
   void admitDue() ABSL_UNLOCK_FUNCTION(submitLock_);
@@ -228,7 +237,7 @@ class Executor {
   void announceProgress() LIBPOOL_REQUIRES(submitLock_);
   void tryTerminate() ABSL_UNLOCK_FUNCTION(submitLock_);
   void whilePinned(Frame::Role role, absl::FunctionRef<void()> body);
-  void unpin(bool mayStartWorker = true);
+  LIBPOOL_SLOW_PATH void unpin(bool mayStartWorker = true);
 
   // Acquire: a task that sees STOP sees what was written before shutdownNow.
   [[nodiscard]] Control control() const { return Control(control_.load(std::memory_order_acquire)); }
@@ -262,14 +271,13 @@ class Executor {
   bool roomWatched_ ABSL_GUARDED_BY(takeLock_) = false;  // a blocked submitter wants the next worker to notify room_
   os::Counter finished_;                                 // jobs that workers let go of, written under the take lock
   os::Counter finishedEarly_;                            // the same without the lock, just before a report
-
-  TaskQueue queue_;
+  TaskQueue queue_;                                      // its head is on the same cache line
 
   // Away from the fast path.
-  libpool_options_t tuning_ ABSL_GUARDED_BY(submitLock_);
+  alignas(os::kCacheLine) libpool_options_t tuning_ ABSL_GUARDED_BY(submitLock_);
   Roster roster_ ABSL_GUARDED_BY(submitLock_);
-  Worker* lastToLeave_ ABSL_GUARDED_BY(submitLock_) = nullptr;  // the only thread that has left and has no joiner
-  List<Frame> listeners_ ABSL_GUARDED_BY(submitLock_);          // running tasks to which STOP owes a delivery
+  List<Worker> unjoined_ ABSL_GUARDED_BY(submitLock_);  // threads that have left; all but the first have a joiner
+  List<Frame> listeners_ ABSL_GUARDED_BY(submitLock_);  // running tasks to which STOP owes a delivery
   std::uint64_t pins_ ABSL_GUARDED_BY(submitLock_) = 0;
   std::uint64_t outsideBegun_ ABSL_GUARDED_BY(submitLock_) = 0;
   std::uint64_t timesIdle_ ABSL_GUARDED_BY(submitLock_) = 0;  // while someone watched

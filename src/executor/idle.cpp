@@ -1,7 +1,7 @@
 // What a worker does when it finds no task: search, sleep, or retire.
 //
-// A worker holds a search token from the moment it is woken, or starts to spin, until it has a task or sleeps. While
-// any token is out, a submit wakes nobody. At most one worker spins.
+// A worker holds a search token from the moment it is woken, starts to spin or stands aside, until it has a task or
+// sleeps. While any token is out, a submit wakes nobody. At most one worker spins, and at most one stands aside.
 //
 //   Submitter, under the submit lock      Searcher that found a task       Worker that found none, under the submit
 //   lock
@@ -42,14 +42,20 @@ void Executor::wakeAllWorkers() {
   while (!sleepers_.empty()) wakeWorker();
 }
 
-bool Executor::startSpinning(Worker& worker) {
+// False if another worker has that role.
+bool Executor::claimSearchRole(Worker& worker, std::uint32_t role) {
   std::uint32_t old = searchers_.load(std::memory_order_relaxed);
   do {
-    if ((old & kSpinning) != 0) return false;
-  } while (!searchers_.compare_exchange_weak(old, old - worker.searchToken + kSpinning, std::memory_order_acq_rel,
+    if (((old - worker.searchToken) & role) != 0) return false;
+  } while (!searchers_.compare_exchange_weak(old, old - worker.searchToken + role, std::memory_order_acq_rel,
                                              std::memory_order_relaxed));
-  worker.searchToken = kSpinning;
+  worker.searchToken = role;
   return true;
+}
+
+bool Executor::lockAndTakeNext(Runner& runner, Job& job) {
+  takeLock_.lock();
+  return takeNext(runner, job);
 }
 
 void Executor::stopSearching(Worker& worker) {
@@ -66,10 +72,10 @@ void Executor::stopSearching(Worker& worker) {
 
 bool Executor::search(Runner& runner, Job& job) {
   Worker& worker = *runner.worker;
-  if (!spins_ || !worker.spin.worthwhile() || !startSpinning(worker)) return false;
+  if (!spins_ || !worker.spin.worthwhile() || !claimSearchRole(worker, kSpinning)) return false;
   bool announced = false;
   os::spinUntil(SpinAdvisor::kBudget, worker.spin.nextGap(), [&] {
-    if (takeNext(runner, job)) return true;
+    if (lockAndTakeNext(runner, job)) return true;
     // Only for speed: park announces it in any case.
     if (!announced && idleWatchers_.load(std::memory_order_relaxed) > 0) {
       announced = true;
@@ -82,13 +88,54 @@ bool Executor::search(Runner& runner, Job& job) {
   return runner.busy;
 }
 
-// False when the worker has retired.
-bool Executor::awaitTask(Runner& runner, Job& job) {
-  while (!search(runner, job)) {
-    if (!park(*runner.worker)) return false;
-    if (takeNext(runner, job)) break;
+// Keeps away from the queue for that long, and says whether the others went through it too fast to need help.
+bool Executor::othersAreFast(os::Nanos pause) {
+  const std::uint64_t before = finished_.read() + finishedEarly_.read();
+  const os::Nanos start = os::now();
+  if (pause <= SpinAdvisor::kLongestSpinAside) {
+    os::spinFor(pause);
+  } else {
+    os::Latch().wait(start + pause);
   }
-  stopSearching(*runner.worker);
+  const auto finished = static_cast<os::Nanos>(finished_.read() + finishedEarly_.read() - before);
+  return finished * SpinAdvisor::kTinyTask > os::now() - start;
+}
+
+// For as long as tasks are tiny, one worker on warm cache lines is faster than several. One of the rest watches for the
+// end of that, and the others sleep. False when the worker has retired.
+bool Executor::standAside(Runner& runner) {
+  Worker& worker = *runner.worker;
+  markFree(runner);
+  os::Nanos pause = SpinAdvisor::kProbe;
+  const bool tiny = othersAreFast(pause);
+  worker.spin.probed(tiny);
+  if (!tiny) return true;
+  if (!claimSearchRole(worker, kAside)) return park(worker, true);
+  do {
+    pause = std::min(2 * pause, SpinAdvisor::kLongestAside);
+  } while (othersAreFast(pause));
+  return true;
+}
+
+// With longer tasks the lock is free again at once, and its usual back-off would idle this worker for nothing.
+bool Executor::retryAfterCollision(Runner& runner, Job& job) {
+  for (int attempt = 0; spins_ && attempt < 4; ++attempt) {
+    os::spinFor(os::kShortestSpin);
+    if (takeLock_.tryLock()) return takeNext(runner, job);
+  }
+  return lockAndTakeNext(runner, job);
+}
+
+// After a first try that `collided` at the take lock, or found no task. False when the worker has retired.
+bool Executor::awaitTask(Runner& runner, Job& job, bool collided) {
+  Worker& worker = *runner.worker;
+  if (collided && spins_ && worker.spin.probeIsDue() && !standAside(runner)) return false;
+  bool found = collided && retryAfterCollision(runner, job);
+  while (!found && !search(runner, job)) {
+    if (!park(worker)) return false;
+    found = lockAndTakeNext(runner, job);
+  }
+  if (worker.searchToken != 0) stopSearching(worker);
   return true;
 }
 
@@ -97,25 +144,26 @@ bool Executor::workIsOver() const {
 }
 
 // True when there may be a task, and the worker holds a token. False when it has retired.
-bool Executor::park(Worker& worker) {
+bool Executor::park(Worker& worker, bool leavesQueueToOthers) {
   const os::Nanos idleSince = os::now();
   submitLock_.lock();
   while (!workIsOver() && workerCount() <= tuning_.max_threads) {
     // Under the submit lock, so that no submit falls between this look and the sleep or the retirement.
-    if (queue_.size() > 0) {
+    const bool queued = queue_.size() > 0;
+    if (!std::exchange(leavesQueueToOthers, false) && queued) {
       setSearchToken(worker, kWoken);
       submitLock_.unlock();
       return true;
     }
     const bool timesOut = workerCount() > tuning_.core_threads || hasFlag(tuning_, LIBPOOL_POOL_CORE_TIMEOUT);
     const os::Nanos deadline = timesOut ? os::later(idleSince, tuning_.keep_alive_ns) : os::kForever;
-    if (os::hasPassed(deadline)) break;
+    if (!queued && os::hasPassed(deadline)) break;
 
     setSearchToken(worker, 0);
     worker.woken.close();
     sleepers_.pushFront(worker.idleLink);
     noteSleepers();
-    announceProgress();
+    announceProgress();  // wakes it again if it left tasks to a searcher who has stopped since
     submitLock_.unlock();
     if (worker.woken.wait(deadline)) {
       worker.spin.slept(os::now() - idleSince);

@@ -8,7 +8,8 @@ namespace libpool {
 // The parts of searchers_: the search tokens, and a copy of whether the list of sleepers has any.
 inline constexpr std::uint32_t kHasSleepers = 1;
 inline constexpr std::uint32_t kSpinning = 2;
-inline constexpr std::uint32_t kWoken = 4;
+inline constexpr std::uint32_t kAside = 4;
+inline constexpr std::uint32_t kWoken = 8;
 
 inline os::Wake Executor::signalWork() {
   if (sleepers_.empty()) return {};
@@ -19,7 +20,6 @@ inline os::Wake Executor::signalWork() {
 
 inline bool Executor::takeNext(Runner& runner, Job& job) {
   os::Wake wake;
-  const os::Locked locked(takeLock_);
   if (runner.busy) finished_.add(1);
   if (ABSL_PREDICT_FALSE(roomWatched_)) {
     roomWatched_ = false;
@@ -27,6 +27,7 @@ inline bool Executor::takeNext(Runner& runner, Job& job) {
   }
   // Read under the lock that shutdownNow holds to set it: no task starts behind one that was handed back.
   runner.busy = !leaveAsked_.load(std::memory_order_relaxed) && queue_.take(job, Task::Phase::kRunning);
+  takeLock_.unlock();
   return runner.busy;
 }
 

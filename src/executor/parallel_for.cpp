@@ -3,6 +3,7 @@
 // Each participant takes ranges from one counter until none is left. The caller then cancels the helpers that have not
 // started and waits for the rest, so the loop never depends on a worker being free.
 #include <array>
+#include <span>
 
 #include "executor/executor.h"
 #include "os/cpu_count.h"
@@ -105,14 +106,23 @@ libpool_status_t Executor::parallelFor(std::size_t count, std::size_t grain, Loo
       helpers[recruited++] = helper;
       worker = enqueueExempt(*helper, wake);
     }
-    return worker == nullptr || addWorker(*worker);
+    if (worker == nullptr || addWorker(*worker)) return true;
+    rescueQueue(true);  // now: the loop may be long, or wait for one of those tasks
+    return false;
   };
   const auto dismiss = [&] {
-    for (std::size_t index = 0; index < recruited; ++index) cancel(*helpers[index], Task::Reason::kCancel);
-    for (std::size_t index = 0; index < recruited; ++index) {
-      helpers[index]->await(os::kForever);
-      helpers[index]->release();
-    }
+    const absl::Cleanup awaitAll = [&] {
+      for (Task* helper : std::span(helpers.data(), recruited)) {
+        helper->await(os::kForever);
+        helper->release();
+      }
+    };
+    std::size_t next = 0;
+    repeatWhile([&] {
+      if (next == recruited) return false;
+      cancel(*helpers[next++], Task::Reason::kCancel);
+      return true;
+    });
   };
   whilePinned(Frame::Role::kCallback, [&] {
     andThen(

@@ -63,17 +63,6 @@ void Executor::beginOutside() {
   ++outsideBegun_;
 }
 
-void Executor::outside(Frame::Role role, absl::FunctionRef<void(Runner&)> body) {
-  andThen(
-      [&] {
-        Runner runner(*this, role, nullptr);
-        runner.busy = true;
-        const absl::Cleanup end = [&] { markFree(runner); };
-        body(runner);
-      },
-      [&] { unpin(); });
-}
-
 void Executor::runInline(const Job& job) {
   outside(Frame::Role::kRunner, [&](Runner& runner) {
     runner.count(&Tally::running, 1, sharedTally_);

@@ -63,6 +63,19 @@ inline void Executor::finish(Runner& runner, const Job& job, Ending& ending) {
           });
 }
 
+// The caller has called beginOutside.
+template <typename Body>
+void Executor::outside(Frame::Role role, const Body& body) {
+  andThen(
+      [&] {
+        Runner runner(*this, role, nullptr);
+        runner.busy = true;
+        const absl::Cleanup end = [&] { markFree(runner); };
+        body(runner);
+      },
+      [&] { unpin(); });
+}
+
 // The caller has counted the job as running.
 inline void Executor::runJob(Runner& runner, const Job& job) {
   Ending ending;

@@ -12,6 +12,19 @@ class SpinAdvisor {
   // Longer than it takes to wake a thread, or a worker and a waiter that once both slept would keep missing each other.
   static constexpr os::Nanos kBudget = 50 * os::kMicrosecond;
 
+  // Tasks that come faster than this cost less than moving the queue's cache lines to another worker.
+  static constexpr os::Nanos kTinyTask = 120;
+  static constexpr os::Nanos kProbe = 2 * os::kMicrosecond;
+  static constexpr os::Nanos kLongestSpinAside = 16 * os::kMicrosecond;
+  static constexpr os::Nanos kLongestAside = 200 * os::kMicrosecond;
+
+  // At a collision with another worker: whether to pause, and see how fast the others are without this one.
+  [[nodiscard]] bool probeIsDue() { return collisionsToProbe_-- == 0; }
+  void probed(bool tiny) {
+    probeInterval_ = tiny ? 0 : std::min(2 * probeInterval_ + 1, kHighestPenalty);
+    collisionsToProbe_ = probeInterval_;
+  }
+
   [[nodiscard]] bool worthwhile() const { return sleepsToWait_ == 0; }
 
   // Every poll takes a cache line from the submitter. In a stream of tasks it pays to let some pile up first.
@@ -36,11 +49,13 @@ class SpinAdvisor {
 
  private:
   static constexpr os::Nanos kStreamPace = 200;
-  static constexpr os::Nanos kLongestGap = 4 * os::kMicrosecond;
+  static constexpr os::Nanos kLongestGap = 8 * os::kMicrosecond;
   static constexpr unsigned kHighestPenalty = 64;
 
   std::uint64_t taken_ = 0;  // since the last search
   os::Nanos gap_ = os::kShortestSpin;
+  unsigned probeInterval_ = 0;
+  unsigned collisionsToProbe_ = 0;
   unsigned penalty_ = 0;
   unsigned sleepsToWait_ = 0;  // short sleeps, which a spin might have saved
 };

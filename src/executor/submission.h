@@ -10,6 +10,7 @@ namespace libpool {
 enum class Executor::Step {
   kDone,  // `status` is the answer
   kStartWorker,
+  kStartTimer,
   kAskPolicy,
   kWaitForRoom,
   kRunInline,
@@ -39,8 +40,10 @@ struct Executor::Submission {
   // LIBPOOL_OK exactly while the task is accepted; LIBPOOL_EMPTY until there is an answer.
   libpool_status_t status = LIBPOOL_EMPTY;
   std::uint32_t whenFull;
+  bool pinned = false;
   bool policyAsked = false;
   bool mayStartWorker = true;
+  bool mayStartTimer = true;
 
   // For the step that was planned.
   os::Wake wake;

@@ -106,17 +106,17 @@ std::size_t Executor::shutdownNow(Reclaim reclaim) {
 }
 
 void Executor::destroy() {
-  const bool fromInside = Frame::inside(this);
-  {
-    const os::Locked locked(submitLock_);
-    closing_ = true;
-    freesItself_ = fromInside;
-    idleWatchers_.fetch_add(1, std::memory_order_relaxed);
-    beginOutside();  // not idle yet: the cancelled tasks' callbacks may still submit
-  }
+  submitLock_.lock();
+  const bool fromInside = Frame::inside(this) || onDepartedThread();
+  const bool disposes = !fromInside || state() == RunState::kTerminated;
+  closing_ = true;
+  freesItself_ = fromInside;
+  idleWatchers_.fetch_add(1, std::memory_order_relaxed);
+  beginOutside();  // not idle yet: the cancelled tasks' callbacks may still submit
+  submitLock_.unlock();
   andThen([&] { outside(Frame::Role::kCallback, [&](Runner&) { cancelTimers(true); }); },
           [&] {
-            if (fromInside) return;
+            if (!disposes) return;
             awaitTermination(os::kForever);
             dispose();
           });

@@ -29,7 +29,7 @@ bool Executor::launch(Worker& thread) {
 }
 
 void Executor::prepareThread(Worker& thread) const {
-  thread.self = pthread_self();
+  thread.self = os::thisThread();
   const bool blocks = hasFlag(fixed_, LIBPOOL_POOL_BLOCK_SIGNALS);
   if (fixed_.spawn_thread == nullptr) {
     threadSetup_.applyToThisThread(blocks);
@@ -62,13 +62,26 @@ void Executor::joinPredecessor(Worker& thread) {
   // The thread may get here before the call that started it has stored its handle.
   thread.launched.wait(os::kForever);
   submitLock_.lock();
-  Worker* predecessor = std::exchange(lastToLeave_, &thread);
+  Worker* predecessor = unjoined_.front();
+  unjoined_.pushFront(thread.idleLink);
   submitLock_.unlock();
   if (predecessor != nullptr) join(*predecessor);
 }
 
-void Executor::join(Worker& thread) const {
-  const absl::Cleanup free = [&] { os::destroy(&thread); };
+// Such as in a thread-local destructor. Not for a custom thread, which may go on to any other work.
+bool Executor::onDepartedThread() const {
+  const os::ThreadId self = os::thisThread();
+  bool found = false;
+  unjoined_.forEach([&](const Worker& thread) { found = found || thread.self == self; });
+  return found && fixed_.spawn_thread == nullptr;
+}
+
+void Executor::join(Worker& thread) {
+  const absl::Cleanup free = [&] {
+    const os::Locked locked(submitLock_);
+    thread.idleLink.unlink();
+    os::destroy(&thread);
+  };
   if (fixed_.join_thread != nullptr) {
     callIfSet(fixed_.join_thread, fixed_.context, thread.customThread);
   } else {
@@ -79,10 +92,9 @@ void Executor::join(Worker& thread) const {
 // Frees a terminated pool.
 void Executor::dispose() {
   submitLock_.lock();
-  Worker* last = lastToLeave_;
+  Worker* last = unjoined_.front();
   const bool custom = fixed_.spawn_thread != nullptr;
-  // A custom thread may outlive its entry function and come back as any caller, whom join_thread need not wait for.
-  const bool onLast = last != nullptr && pthread_equal(last->self, pthread_self()) != 0 && (freesItself_ || !custom);
+  const bool onLast = last != nullptr && last->self == os::thisThread() && freesItself_;
   submitLock_.unlock();
   if (!onLast) return joinLastAndFree();
 
@@ -96,9 +108,8 @@ void Executor::dispose() {
     return os::detachThread(reaper);
   }
   if (!custom) os::detachThread(last->thread);
-  os::destroy(last);
   submitLock_.lock();
-  lastToLeave_ = nullptr;
+  os::destroy(unjoined_.popFront());
   submitLock_.unlock();
   joinLastAndFree();
 }
@@ -109,7 +120,7 @@ void Executor::joinLastAndFree() {
     os::thread_slot::release();
   };
   submitLock_.lock();
-  Worker* last = std::exchange(lastToLeave_, nullptr);
+  Worker* last = unjoined_.front();
   submitLock_.unlock();
   const Frame frame(*this, Frame::Role::kCallback);
   if (last != nullptr) join(*last);

@@ -21,61 +21,70 @@ os::Nanos nextDue(const Series& series, os::Nanos started) {
 
 }  // namespace
 
-// The caller holds a pin, and sees the result in timerThread_.
-void Executor::startTimerThread() {
+// The caller holds a pin. False if it is no use to try again.
+bool Executor::startTimerThread() {
   {
     const os::Locked locked(submitLock_);
-    // spawn_thread itself may schedule a task; it then relies on the start that it is part of.
-    while (timerThread_ == TimerThread::kStarting && pthread_equal(timerStarter_, pthread_self()) == 0) {
+    while (timerThread_ == TimerThread::kStarting) {
+      if (pthread_equal(timerStarter_, pthread_self()) != 0) return false;  // in its own spawn_thread
       changed_.wait(submitLock_, os::kForever);
     }
-    if (timerThread_ != TimerThread::kNone || state() != RunState::kRunning) return;
-    timerThread_ = TimerThread::kStarting;
-    timerStarter_ = pthread_self();
-    ++pins_;
+    if (timerThread_ == TimerThread::kRunning || state() != RunState::kRunning) return true;
+    reserveTimerThread();
   }
-  launchTimerThread();
+  return launchTimerThread();
 }
 
-// Hands the new thread its pin. If there is none to hand it to, delayed tasks cannot fall due, and end.
-void Executor::launchTimerThread() {
+void Executor::reserveTimerThread() {
+  timerThread_ = TimerThread::kStarting;
+  timerStarter_ = pthread_self();
+  ++pins_;  // the new thread's
+}
+
+bool Executor::launchTimerThread() {
   auto* thread = os::create<Worker>(*this);
   bool started = false;
-  const auto conclude = [&] {
+  andThen([&] { started = thread != nullptr && launch(*thread); },
+          [&] {
+            const os::Locked locked(submitLock_);
+            if (!started) {
+              --pins_;
+              ++threadFailures_;
+              if (thread != nullptr) os::destroy(thread);
+            }
+            // The new thread may have died by now, and be starting its own successor.
+            if (timerThread_ == TimerThread::kStarting && pthread_equal(timerStarter_, pthread_self()) != 0) {
+              timerThread_ = started ? TimerThread::kRunning : TimerThread::kNone;
+            }
+            changed_.notifyAll();
+          });
+  return started;
+}
+
+// A callback has ended the timer thread. If it gets no successor, delayed tasks cannot fall due and so end, and
+// deadlines fire early rather than never.
+void Executor::replaceTimerThread() {
+  {
+    const os::Locked locked(submitLock_);
+    reserveTimerThread();
+  }
+  launchTimerThread();
+  for (bool goesOn = true; goesOn;) {
     submitLock_.lock();
-    if (!started) {
-      --pins_;
-      ++threadFailures_;
-      if (thread != nullptr) os::destroy(thread);
-    }
-    // The new thread may have died by now, and be starting its own successor.
-    const bool stillStarter =
-        timerThread_ == TimerThread::kStarting && pthread_equal(timerStarter_, pthread_self()) != 0;
-    if (stillStarter) timerThread_ = started ? TimerThread::kRunning : TimerThread::kNone;
-    changed_.notifyAll();
+    Job job;
+    const bool evicted = timerThread_ == TimerThread::kNone && state() < RunState::kStop && evictDelayed(job);
+    const bool expires = !evicted && timerThread_ == TimerThread::kNone && !deadlines_.empty();
+    const Task::Duty duty = expires ? deadlines_.pop().requestStop(Task::Reason::kExpire) : Task::Duty{};
     submitLock_.unlock();
-    repeatWhile([&] {
-      Job job;
-      submitLock_.lock();
-      const bool evicted = timerThread_ == TimerThread::kNone && evictDelayed(job);
-      submitLock_.unlock();
-      if (evicted) endUnrun(job, LIBPOOL_NO_THREAD);
-      return evicted;
-    });
-  };
-  andThen([&] { started = thread != nullptr && launch(*thread); }, conclude);
+    if (evicted) endUnrun(job, LIBPOOL_NO_THREAD);
+    carryOut(duty, LIBPOOL_NO_THREAD);
+    goesOn = evicted || expires;
+  }
 }
 
 void Executor::serveAsTimer() {
-  absl::Cleanup replace = [&] {
-    {
-      const os::Locked locked(submitLock_);
-      timerThread_ = TimerThread::kStarting;
-      timerStarter_ = pthread_self();
-      ++pins_;
-    }
-    launchTimerThread();
-  };
+  const Frame frame(*this, Frame::Role::kTimer);
+  absl::Cleanup replace = [&] { replaceTimerThread(); };
   os::Nanos time = 0;
   while (fireNextTimer(time)) {
   }
@@ -129,8 +138,6 @@ void Executor::admitDue() {
 }
 
 Executor::Step Executor::planDelay(Submission& submission) {
-  if (closing_) return submission.refuse(LIBPOOL_SHUT_DOWN);
-  if (timerThread_ == TimerThread::kNone) return submission.refuse(LIBPOOL_NO_THREAD);
   if (!delays_.reserve()) return submission.refuse(LIBPOOL_NO_MEMORY);
   if (!accept(submission, Task::Phase::kDelayed)) return Step::kDone;
   Task& task = *submission.job.task;
@@ -172,6 +179,7 @@ void Executor::endPeriod(Runner& runner, Task& task, Ending ending, os::Nanos st
     if (timerThread_ == TimerThread::kNone || !task.awaitNextPeriod()) return false;
     runner.frame.task = nullptr;
     runner.count(&Tally::running, -1, sharedTally_);
+    markFree(runner);  // from here on a cancel may report the task as ended
     task.series().due = nextDue(task.series(), started);
     ++delayed_;
     addTimer(delays_, task.series().due, task);

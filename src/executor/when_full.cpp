@@ -38,7 +38,8 @@ Executor::Step Executor::planWhenFull(Submission& submission) {
 }
 
 Executor::Step Executor::planInline(Submission& submission) {
-  if ((submission.description.flags & LIBPOOL_TASK_NEVER_INLINE) != 0) return submission.refuse(LIBPOOL_FULL);
+  const bool neverInline = (submission.description.flags & LIBPOOL_TASK_NEVER_INLINE) != 0;
+  if (neverInline || Frame::inside(this, Frame::Role::kTimer)) return submission.refuse(LIBPOOL_FULL);
   if (serial()) return submission.refuse(LIBPOOL_DEADLOCK);
   if (!accept(submission, Task::Phase::kRunning)) return Step::kDone;
   ++callerRan_;
@@ -47,6 +48,10 @@ Executor::Step Executor::planInline(Submission& submission) {
 }
 
 Executor::Step Executor::planBlock(Submission& submission) {
+  // Room may depend on a deadline that this thread has to fire, or on a task that it has to end.
+  if (Frame::inside(this, Frame::Role::kTimer) || Frame::inside(this, Frame::Role::kDraining)) {
+    return submission.refuse(LIBPOOL_FULL);
+  }
   if (!submission.blockDeadline) {
     const os::Nanos timeout = submission.description.block_timeout_ns;
     submission.blockDeadline = os::deadlineAfter(timeout == 0 ? os::kForever : timeout);

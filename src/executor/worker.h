@@ -45,14 +45,14 @@ struct alignas(os::kCacheLine) Worker {
   void* customThread = nullptr;
   os::Latch launched;
 
-  pthread_t self{};  // written by its own thread, read once it has left
+  os::ThreadId self{};  // written by its own thread, read once it has left
 
   // Guarded by the submit lock while it is on the idle list, and its own otherwise.
   std::uint32_t searchToken = 0;
   os::Latch woken;
 
   // Guarded by the submit lock.
-  Link<Worker> idleLink{this};
+  Link<Worker> idleLink{this};  // among the sleepers or, once it has left, the unjoined
   Link<Worker> rosterLink{this};
 };
 

@@ -53,9 +53,10 @@ void Executor::serveAsWorker(Worker& worker) {
 }
 
 inline bool Executor::getTask(Runner& runner, Job& job) {
-  if (ABSL_PREDICT_FALSE(!takeNext(runner, job))) {
+  const bool locked = takeLock_.tryLock();
+  if (ABSL_PREDICT_FALSE(!locked || !takeNext(runner, job))) {
     Job awaited;  // a copy, so that `job` can stay in registers
-    if (!awaitTask(runner, awaited)) return false;
+    if (!awaitTask(runner, awaited, !locked)) return false;
     job = awaited;
   }
   if (!isHidden(job)) runner.worker->tally.running.add(1);
@@ -68,13 +69,7 @@ void Executor::runWorker(Runner& runner) {
   callIfSet(fixed_.on_worker_start, fixed_.context);
   worker.ready = true;
   Job job = worker.first;
-  for (bool hasJob = worker.hasFirstJob(); hasJob || getTask(runner, job); hasJob = false) {
-    if (job.task == nullptr) {
-      runJob(runner, {job.work});  // the same, compiled without all that only records need
-    } else {
-      runJob(runner, job);
-    }
-  }
+  for (bool hasJob = worker.hasFirstJob(); hasJob || getTask(runner, job); hasJob = false) runJob(runner, job);
 }
 
 // From here on the thread is no worker, but holds a pin.

@@ -7,7 +7,7 @@ namespace libpool::os {
 void Lock::lockContended() {
   for (Nanos pause = kMicrosecond; pause <= 8 * kMicrosecond; pause *= 2) {
     spinFor(pause);
-    if (take()) return;
+    if (tryLock()) return;
   }
   // Stays contended once taken: another thread may be asleep behind this one.
   while (word_.exchange(kContended, std::memory_order_acquire) != kFree) futexWait(word_, kContended, kForever);

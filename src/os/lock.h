@@ -15,8 +15,13 @@ namespace libpool::os {
 
 class ABSL_LOCKABLE Lock {
  public:
-  void lock() ABSL_EXCLUSIVE_LOCK_FUNCTION() {
-    if (ABSL_PREDICT_FALSE(!take())) lockContended();
+  void lock() ABSL_EXCLUSIVE_LOCK_FUNCTION() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    if (ABSL_PREDICT_FALSE(!tryLock())) lockContended();
+  }
+
+  [[nodiscard]] bool tryLock() ABSL_EXCLUSIVE_TRYLOCK_FUNCTION(true) {
+    std::uint32_t expected = kFree;
+    return word_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire, std::memory_order_relaxed);
   }
 
   void unlock() ABSL_UNLOCK_FUNCTION() {
@@ -29,11 +34,7 @@ class ABSL_LOCKABLE Lock {
   static constexpr std::uint32_t kHeld = 1;
   static constexpr std::uint32_t kContended = 2;
 
-  bool take() {
-    std::uint32_t expected = kFree;
-    return word_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire, std::memory_order_relaxed);
-  }
-  LIBPOOL_SLOW_PATH void lockContended();
+  LIBPOOL_SLOW_PATH void lockContended() ABSL_NO_THREAD_SAFETY_ANALYSIS;
 
   FutexWord word_{kFree};
 };

@@ -1,6 +1,7 @@
 // Objects on the heap without `new`, which aborts on exhaustion in a library that a C host has loaded.
 #pragma once
 
+#include <array>
 #include <cstring>
 #include <memory>
 #include <new>
@@ -12,6 +13,10 @@ namespace libpool::os {
 
 // Fields this far apart share neither a cache line nor the pair of lines that a prefetcher fetches.
 inline constexpr std::size_t kCacheLine = 128;
+
+struct Padding {
+  std::array<char, kCacheLine> unused{};
+};
 
 // Takes a cache line over ahead of a write. The next atomic operation would otherwise wait for it.
 inline void prefetchForWrite(const void* address) {

@@ -73,6 +73,8 @@ void joinThread(pthread_t thread) {
 
 void detachThread(pthread_t thread) { pthread_detach(thread); }
 
+ThreadId thisThread() { return syscall(SYS_gettid); }
+
 void* allocate(std::size_t bytes) { return std::malloc(bytes); }
 
 void deallocate(void* memory) { std::free(memory); }

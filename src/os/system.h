@@ -34,6 +34,10 @@ LIBPOOL_SLOW_PATH void futexWake(const FutexWord* word, int count);
 void joinThread(pthread_t thread);
 void detachThread(pthread_t thread);
 
+// The kernel's id. Unlike a pthread_t, it is not given to the next thread the moment this one is joined.
+using ThreadId = long;
+ThreadId thisThread();
+
 // As malloc and free. Unlike `new`, they survive exhaustion in a library that a C host has loaded.
 [[nodiscard]] void* allocate(std::size_t bytes);
 void deallocate(void* memory);

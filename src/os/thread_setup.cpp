@@ -59,7 +59,9 @@ void nameThisThread(std::string_view name, std::string_view suffix) {
 
 std::size_t resolveStackSize(std::size_t requested) {
   constexpr std::size_t kKiB = 1024;
-  if (requested != 0) return std::max({requested, 64 * kKiB, static_cast<std::size_t>(PTHREAD_STACK_MIN)});
+  constexpr std::size_t kLargestPage = 64 * kKiB;  // the C library would round down
+  const std::size_t pages = (requested + kLargestPage - 1) / kLargestPage;
+  if (requested != 0) return std::max(pages * kLargestPage, static_cast<std::size_t>(PTHREAD_STACK_MIN));
   std::size_t size = 0;
   pthread_attr_t attributes;
   if (pthread_attr_init(&attributes) == 0) {

@@ -45,7 +45,7 @@ class SignalsBlocked {
 // "<name>-<suffix>", the name cut to fit at a character boundary.
 void nameThisThread(std::string_view name, std::string_view suffix);
 
-// 0 gives the system's default, but at least 1 MiB; a size too small for a thread is raised.
+// 0 gives the system's default, but at least 1 MiB; any other size is rounded up to what a thread can have.
 std::size_t resolveStackSize(std::size_t requested);
 
 }  // namespace libpool::os

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "os/atomic.h"
@@ -14,6 +16,32 @@ constexpr std::uint64_t kOneHold = std::uint64_t{1} << 32;
 constinit Atomic<std::uint64_t> state{0};
 
 pthread_key_t keyOf(std::uint64_t word) { return static_cast<pthread_key_t>(word % kOneHold); }
+
+// glibc allocates when a thread first sets a key beyond the 32nd. If it cannot, the value is kept here until it is
+// null.
+struct Reserve {
+  Atomic<pthread_t> owner{pthread_t{}};
+  void* value = nullptr;  // the owner's
+};
+constinit std::array<Reserve, 256> reserves{};
+constinit Atomic<int> reservesInUse{0};
+
+Reserve* ownReserve() {
+  if (reservesInUse.load(std::memory_order_relaxed) == 0) return nullptr;
+  const auto own = [](const Reserve& reserve) { return reserve.owner.load() == pthread_self(); };
+  auto* found = std::find_if(reserves.begin(), reserves.end(), own);
+  return found != reserves.end() ? found : nullptr;
+}
+
+void takeReserve(void* value) {
+  for (Reserve& reserve : reserves) {
+    pthread_t nobody{};
+    if (!reserve.owner.compare_exchange_strong(nobody, pthread_self())) continue;
+    reserve.value = value;
+    reservesInUse.fetch_add(1);
+    return;
+  }
+}
 
 }  // namespace
 
@@ -37,11 +65,22 @@ void release() {
 }
 
 void* get() {
+  if (const Reserve* reserve = ownReserve()) return reserve->value;
   // If the key is deleted after this load, the result is still null: only this thread could give it a new value.
   const std::uint64_t word = state.load(std::memory_order_acquire);
   return word >= kOneHold ? pthread_getspecific(keyOf(word)) : nullptr;
 }
 
-void set(void* value) { pthread_setspecific(keyOf(state.load(std::memory_order_relaxed)), value); }
+void set(void* value) {
+  Reserve* reserve = ownReserve();
+  if (reserve == nullptr) {
+    if (pthread_setspecific(keyOf(state.load(std::memory_order_relaxed)), value) != 0) takeReserve(value);
+  } else if (value != nullptr) {
+    reserve->value = value;
+  } else {
+    reservesInUse.fetch_sub(1);
+    reserve->owner.store({});
+  }
+}
 
 }  // namespace libpool::os::thread_slot

@@ -2,6 +2,8 @@
 // The key exists only while someone holds it, so that an unloaded plugin leaves none behind.
 #pragma once
 
+#include "os/inlining.h"
+
 namespace libpool::os::thread_slot {
 
 // False if the process has no key left.
@@ -9,9 +11,9 @@ namespace libpool::os::thread_slot {
 void release();
 
 // Null if this thread has set none. Needs no hold.
-void* get();
+LIBPOOL_SLOW_PATH void* get();
 
-// Needs a hold. On exhaustion a thread's first value may be lost: get then returns null.
-void set(void* value);
+// Needs a hold. Works with no memory left, for up to 256 threads at a time.
+LIBPOOL_SLOW_PATH void set(void* value);
 
 }  // namespace libpool::os::thread_slot

@@ -21,9 +21,9 @@ struct alignas(alignof(std::max_align_t)) Fifo::Segment {
 };
 
 bool Fifo::initialize() {
-  headSegment_ = obtainSegment();
-  if (headSegment_ == nullptr) return false;
-  head_ = headSegment_->begin();
+  Segment* first = obtainSegment();
+  if (first == nullptr) return false;
+  moveHead(first);
   moveTail(headSegment_, head_);
   Segment* spare = obtainSegment();
   if (spare != nullptr) recycle(spare);
@@ -32,6 +32,11 @@ bool Fifo::initialize() {
 
 Fifo::~Fifo() {
   while (headSegment_ != nullptr) recycle(std::exchange(headSegment_, headSegment_->next));
+}
+
+void Fifo::moveHead(Segment* segment) {
+  headSegment_ = segment;
+  prefetchedUpTo_ = head_ = segment->begin();
 }
 
 void Fifo::moveTail(Segment* segment, Slot* slot) {
@@ -68,8 +73,9 @@ void Fifo::skip(std::uintptr_t marker) {
     return;
   }
   if (refusedUpTo_.segment == headSegment_) refusedUpTo_ = {};
-  recycle(std::exchange(headSegment_, headSegment_->next));
-  head_ = headSegment_->begin();
+  Segment* passed = headSegment_;
+  moveHead(passed->next);
+  recycle(passed);
 }
 
 std::uintptr_t Fifo::seek(Position& position) {
@@ -95,7 +101,7 @@ void Fifo::bury(Slot* slot, std::ptrdiff_t slots) {
 void Fifo::compact() {
   // `to` never passes `from`: both leave a segment by the same rule.
   Position from{headSegment_, head_};
-  head_ = headSegment_->begin();
+  moveHead(headSegment_);
   Position to{headSegment_, head_};
   Job job;
   for (std::uintptr_t first = seek(from); first != kEmpty; first = seek(from)) {

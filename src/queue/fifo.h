@@ -63,7 +63,10 @@ class Fifo {
         continue;
       }
       head_ = read(head_, first, job);
-      if (job.task != nullptr) job.task->setSlot(nullptr);
+      if (job.task != nullptr) {
+        prefetchRecords();
+        job.task->setSlot(nullptr);
+      }
       left_.add(1);
       return true;
     }
@@ -93,6 +96,7 @@ class Fifo {
   static constexpr std::uintptr_t kWideRun = 4;   // second: the argument; the next slot: the function and destroy_arg
   static constexpr std::uintptr_t kWideCall = 5;  // the same
   static constexpr std::ptrdiff_t kPrefetchSlots = 64;
+  static constexpr std::ptrdiff_t kPrefetchRecords = 12;
 
   static void fill(Slot* slot, std::uintptr_t first, void* second) { new (slot) Slot{{first}, second}; }
 
@@ -136,6 +140,17 @@ class Fifo {
     // NOLINTEND(performance-no-int-to-ptr)
   }
 
+  // The next records were written on another CPU, or long ago.
+  void prefetchRecords() {
+    prefetchedUpTo_ = std::max(prefetchedUpTo_, head_);
+    for (; prefetchedUpTo_ - head_ < kPrefetchRecords; ++prefetchedUpTo_) {
+      if (prefetchedUpTo_->first.load(std::memory_order_acquire) != kRecord) return;
+      static_cast<Task*>(prefetchedUpTo_->second)->prefetch();
+    }
+  }
+
+  void moveHead(Segment* segment);
+
   // Moves `position` to the first live entry at or behind it; returns that entry's first word, or kEmpty.
   static std::uintptr_t seek(Position& position);
 
@@ -147,20 +162,24 @@ class Fifo {
   Segment* obtainSegment();
   void recycle(Segment* segment);
 
-  // Guarded by the submit lock.
-  alignas(os::kCacheLine) Slot* tail_ = nullptr;
-  Slot* tailLimit_ = nullptr;
-  Segment* tailSegment_ = nullptr;
-  os::Counter pushed_;
-
-  // Guarded by the take lock.
-  alignas(os::kCacheLine) Slot* head_ = nullptr;
-  Segment* headSegment_ = nullptr;
+  // Guarded by the take lock. First and unaligned, so that they share that lock's cache line.
+  Slot* head_ = nullptr;
   os::Counter left_;
+  Slot* prefetchedUpTo_ = nullptr;  // in the head's segment
+  Segment* headSegment_ = nullptr;
   std::uint64_t tombstones_ = 0;
   Position refusedUpTo_;  // where removeOldest goes on, unless the head has passed it
 
-  alignas(os::kCacheLine) os::BlockStock blocks_;
+  os::Padding behindHead_;
+  os::BlockStock blocks_;
+  os::Padding beforeTail_;
+
+  // Guarded by the submit lock.
+  Slot* tail_ = nullptr;
+  Slot* tailLimit_ = nullptr;
+  Segment* tailSegment_ = nullptr;
+  os::Counter pushed_;
+  os::Padding behindTail_;
 };
 
 }  // namespace libpool

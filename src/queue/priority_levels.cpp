@@ -82,6 +82,8 @@ bool PriorityLevels::remove(Task& task) {
     *place = ranking.ring.next().owner();
     (*place)->ranking().lower = ranking.lower;
     (*place)->ranking().higher = ranking.higher;
+    os::prefetchForWrite(*place);
+    os::prefetchForWrite(&(*place)->ranking().ring.next());
   } else if (*place == &task) {
     mergeInto(place, ranking.lower, ranking.higher);
   }

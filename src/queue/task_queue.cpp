@@ -3,6 +3,8 @@
 namespace libpool {
 namespace {
 
+constexpr std::uint64_t kShortSort = 64;
+
 bool claimAsVictim(Task& task) {
   return !task.is(Task::kExempt) && task.move(Task::Phase::kQueued, Task::Phase::kClaimed);
 }
@@ -10,14 +12,16 @@ bool claimAsVictim(Task& task) {
 }  // namespace
 
 void TaskQueue::sortInbox() {
-  if (!fifo_.mayHaveNext()) return;
-  // Only what has arrived by now, or a fast submitter could keep a taker here for ever.
-  const std::uint64_t arrived = fifo_.size();
-  sorted_.add(static_cast<std::int64_t>(arrived));
-  std::uint64_t moved = 0;
-  for (Job job; moved < arrived && fifo_.take(job); ++moved) levels_.insert(*job.task);
-  // The last of them may have been counted but not yet published.
-  sorted_.add(-static_cast<std::int64_t>(arrived - moved));
+  // A fast submitter could keep a taker here for ever, so a long sort stops at what had arrived by then. A short one
+  // does not ask, which would take the submitters' cache line.
+  std::uint64_t most = kShortSort;
+  for (std::uint64_t moved = 0; moved < most && fifo_.mayHaveNext();) {
+    sorted_.add(1);
+    Job job;
+    if (!fifo_.take(job)) return sorted_.add(-1);
+    levels_.insert(*job.task);
+    if (++moved == kShortSort) most += fifo_.size();
+  }
 }
 
 Task* TaskQueue::takeRanked() {

@@ -70,15 +70,16 @@ class TaskQueue {
   LIBPOOL_SLOW_PATH Task* takeRanked();
   Task* findRankedVictim(std::uint64_t spared);
 
+  const bool ranked_;
   Fifo fifo_;
 
   // Guarded by the take lock.
-  alignas(os::kCacheLine) const bool ranked_;
   PriorityLevels levels_;
   os::Counter sorted_;
+  os::Padding behindLevels_;
 
   // Raised under the submit lock, lowered under the take lock.
-  alignas(os::kCacheLine) os::Counter exempt_;
+  os::Counter exempt_;
   os::Counter hidden_;
 };
 

@@ -5,7 +5,7 @@
 namespace libpool {
 namespace {
 
-constexpr std::size_t kWays = 4;
+constexpr std::size_t kWays = 8;
 constexpr std::size_t kSmallest = 64;
 constexpr std::size_t kLargest = std::min<std::size_t>(Timing::kNowhere, SIZE_MAX / sizeof(TimerHeap::Entry));
 
@@ -51,9 +51,13 @@ void TimerHeap::insert(os::Nanos time, Task& task) { settle(size_++, {time, &tas
 void TimerHeap::remove(Task& task) {
   const std::uint32_t index = std::exchange(task.timing().*position_, Timing::kNowhere);
   if (index == Timing::kNowhere) return;
+  // Starts the cache misses together.
+  __builtin_prefetch(&entries_[index]);
+  __builtin_prefetch(&entries_[index / kWays]);
+  __builtin_prefetch(&entries_[std::min(index * kWays + 1, size_ - 1)]);
   if (index != --size_) settle(index, entries_[size_]);
   // If there is no memory for the smaller array, the larger one serves.
-  if (capacity_ > kSmallest && size_ + promised_ < capacity_ / 4) resize(capacity_ / 2);
+  if (capacity_ > kSmallest && size_ + promised_ < capacity_ / 8) resize(std::max(kSmallest, capacity_ / 4));
 }
 
 Task& TimerHeap::pop() {

@@ -1,6 +1,6 @@
 // Records ordered by a time, and by submit order at equal times. Not thread-safe.
 //
-// A four-way heap in one array, with the times inline so that sifting rarely touches a record. Each record knows its
+// An eight-way heap in one array, with the times inline so that sifting rarely touches a record. Each record knows its
 // position, so removal takes O(log n). Only `reserve` can fail.
 #pragma once
 

@@ -18,6 +18,7 @@ struct Frame {
   enum class Role : std::uint8_t {
     kCallback,  // in a call that may make callbacks
     kDraining,  // the same, and no waiting task of the pool will end until it goes on
+    kTimer,     // the timer thread, which every deadline of the pool depends on
     kRunner,    // a worker, or a thread that runs a task inline: the pool's "own task"
   };
 

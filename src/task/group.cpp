@@ -4,46 +4,60 @@
 
 namespace libpool {
 
-os::Wake Group::notify(bool wanted) { return wanted && waiters_ > 0 ? changed_.notifyAll() : os::Wake(); }
+void Group::admitArrivals() {
+  const os::Locked locked(arrivalLock_);
+  if (arrivals_.empty()) return;
+  spins_ = arrivals_.end().previous().owner()->is(Task::kSpins);
+  members_.append(arrivals_);
+  admitted_ = joined_;
+}
 
-void Group::dropHold() {
-  const bool last = --holds_ == 0;
+bool Group::empty() {
+  if (left_ == admitted_) admitArrivals();
+  return left_ == admitted_;
+}
+
+void Group::detach(Task& task) {
+  if (task.membership().number > admitted_) admitArrivals();
+  task.membership().link.unlink();
+}
+
+void Group::unlockOrFree() {
+  const bool unused = holds_ == 0 && empty();
   lock_.unlock();
-  if (last) os::destroy(this);
+  if (unused) os::destroy(this);
 }
 
 bool Group::join(Task& task) {
   os::Wake wake;
-  const os::Locked locked(lock_);
+  const os::Locked locked(arrivalLock_);
   if (cancelled()) return false;
-  members_.pushBack(task.membership().link);
-  ++memberCount_;
-  ++holds_;
-  spins_ = task.is(Task::kSpins);
-  wake = notify(helpers_ > 0);
+  task.membership().number = ++joined_;
+  arrivals_.pushBack(task.membership().link);
+  if (std::exchange(arrivalWatched_, false)) wake = changed_.notifyAll();
   return true;
 }
 
 void Group::withdraw(Task& task) {
   lock_.lock();
-  task.membership().link.unlink();
-  --memberCount_;
-  const os::Wake wake = notify(true);
-  dropHold();
+  detach(task);
+  ++left_;
+  const os::Wake wake = changed_.notifyAll();
+  unlockOrFree();
 }
 
 void Group::offer(Task& task) {
   const os::Locked locked(lock_);
   // To the back, where every cursor has yet to see it.
-  task.membership().link.unlink();
+  detach(task);
   members_.pushBack(task.membership().link);
-  notify(helpers_ > 0);
+  if (waiters_ > 0) changed_.notifyAll();
 }
 
 bool Group::leave(Task& task, absl::FunctionRef<void()> publish) {
   lock_.lock();
-  task.membership().link.unlink();
-  --memberCount_;
+  detach(task);
+  ++left_;
   if (firstFailure_ == LIBPOOL_OK) firstFailure_ = task.outcome();
   const bool uncollected = collects_ && released_;
   if (collects_ && !released_) {
@@ -51,8 +65,8 @@ bool Group::leave(Task& task, absl::FunctionRef<void()> publish) {
     readyFlag_.set(true);
   }
   publish();
-  const os::Wake wake = notify(collects_ || memberCount_ == 0);
-  dropHold();
+  const os::Wake wake = waiters_ > 0 && (collects_ || empty()) ? changed_.notifyAll() : os::Wake();
+  unlockOrFree();
   return uncollected;
 }
 
@@ -70,7 +84,8 @@ void Group::release() {
     readyFlag_.close();
     Task* task = ended_.popFront();
     if (task == nullptr) {
-      dropHold();
+      --holds_;
+      unlockOrFree();
       return false;
     }
     lock_.unlock();
@@ -88,7 +103,8 @@ Group::Visit::~Visit() {
   group_.lock_.lock();
   cursor_.unlink();
   if (blocked_ != nullptr) blocked_->unlink();
-  group_.dropHold();
+  --group_.holds_;
+  group_.unlockOrFree();
 }
 
 Task* Group::Visit::advanceTo(absl::FunctionRef<bool(Task&)> matches) {
@@ -118,7 +134,8 @@ Group::Visit::Result Group::Visit::wait(Until until, os::Nanos deadline, const W
       group_.readyFlag_.set(!group_.ended_.empty());
       return {.ended = task};
     }
-    if (group_.memberCount_ == 0) return {.status = until == Until::kEmpty ? group_.firstFailure_ : LIBPOOL_EMPTY};
+    group_.admitArrivals();
+    if (group_.empty()) return {.status = until == Until::kEmpty ? group_.firstFailure_ : LIBPOOL_EMPTY};
     if (waiter.mayBeStuck && !oneSticks && allMembers(waiter.stuck)) return {.status = LIBPOOL_DEADLOCK};
     if (oneSticks && advanceTo(waiter.stuck) != nullptr) return {.status = LIBPOOL_DEADLOCK};
     if (waiter.helps) {
@@ -126,20 +143,33 @@ Group::Visit::Result Group::Visit::wait(Until until, os::Nanos deadline, const W
       if (Task* task = advanceTo(waiter.claim)) return {.claimed = task};
     }
     if (os::hasPassed(deadline)) return {.status = LIBPOOL_TIMEOUT};
-
-    const std::uint32_t watchesJoins = waiter.helps || waiter.mayBeStuck ? 1 : 0;
-    ++group_.waiters_;
-    group_.helpers_ += watchesJoins;
-    group_.changed_.wait(group_.lock_, deadline, os::Event::Spin{group_.spins_});
-    group_.helpers_ -= watchesJoins;
-    --group_.waiters_;
+    sleep(deadline, waiter.helps || waiter.mayBeStuck);
   }
+}
+
+void Group::Visit::sleep(os::Nanos deadline, bool watchesArrivals) {
+  const std::uint32_t ticket = group_.changed_.ticket();
+  if (watchesArrivals) {
+    const os::Locked locked(group_.arrivalLock_);
+    // One may have come since they were admitted.
+    if (!group_.arrivals_.empty()) return;
+    group_.arrivalWatched_ = true;
+  }
+  const os::Event::Spin spin{group_.spins_};
+  ++group_.waiters_;
+  group_.lock_.unlock();
+  group_.changed_.wait(ticket, deadline, spin);
+  group_.lock_.lock();
+  --group_.waiters_;
 }
 
 Task::Duty Group::Visit::stopNext(Task::Reason reason) {
   const os::Locked locked(group_.lock_);
   if (!group_.cancelled()) {
+    group_.arrivalLock_.lock();
     group_.cancelled_.store(true, std::memory_order_release);
+    group_.arrivalLock_.unlock();
+    group_.admitArrivals();
     group_.blocked_.forEach([](os::Event& event) { event.notifyAll(); });
   }
   Task::Duty duty;

@@ -3,8 +3,10 @@
 // - A task is a member from its acceptance until it is published, and leaves in the same critical section, so a
 //   group and a future never disagree. A member's record cannot be freed while the group's lock is held.
 // - A collecting group owns one reference to each member, and passes it on through `next`.
-// - The group is freed once nothing holds it: its handle, each member, each Visit.
-// - Its lock is taken after a pool's locks, never before.
+// - Submitters and enders do not share a lock. A task joins a list of arrivals, and whoever needs to see it admits them
+//   all to the members at once.
+// - The group is freed once it has no member and nothing holds it: its handle, or a Visit.
+// - Lock order: a pool's locks, lock_, arrivalLock_.
 #pragma once
 
 #include "absl/functional/function_ref.h"
@@ -42,28 +44,36 @@ class Group {
   void release();
 
  private:
-  // Unlocks, and frees the group if that was its last hold.
-  void dropHold() ABSL_UNLOCK_FUNCTION(lock_);
-  // Wakes the waiters, if the change is one that they want to hear of.
-  os::Wake notify(bool wanted) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
+  void admitArrivals() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
+  bool empty() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
+  // Takes a member off the list.
+  void detach(Task& task) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
+  // Unlocks, and frees the group if nothing is left to keep it.
+  void unlockOrFree() ABSL_UNLOCK_FUNCTION(lock_);
 
   const os::ProcessStamp stamp_ = os::ProcessStamp::current();
   const bool collects_;
+  os::Atomic<bool> cancelled_{false};  // written under both locks
 
-  os::Lock lock_;
-  os::Event changed_;
-  os::Atomic<bool> cancelled_{false};               // written under lock_
+  alignas(os::kCacheLine) os::Lock arrivalLock_;
+  List<Task> arrivals_ ABSL_GUARDED_BY(arrivalLock_);
+  std::uint64_t joined_ ABSL_GUARDED_BY(arrivalLock_) = 0;
+  bool arrivalWatched_ ABSL_GUARDED_BY(arrivalLock_) = false;  // a waiter wants the next to notify changed_
+
+  alignas(os::kCacheLine) os::Lock lock_ ABSL_ACQUIRED_BEFORE(arrivalLock_);
   List<Task> members_ ABSL_GUARDED_BY(lock_);       // and the cursors of visits, which have no owner
   List<Task> ended_ ABSL_GUARDED_BY(lock_);         // in the order they ended
   List<os::Event> blocked_ ABSL_GUARDED_BY(lock_);  // what blocked submitters sleep on
   os::ReadyFlag readyFlag_ ABSL_GUARDED_BY(lock_);  // set while ended_ is not empty
-  std::size_t memberCount_ ABSL_GUARDED_BY(lock_) = 0;
-  std::size_t holds_ ABSL_GUARDED_BY(lock_) = 1;
+  std::uint64_t admitted_ ABSL_GUARDED_BY(lock_) = 0;
+  std::uint64_t left_ ABSL_GUARDED_BY(lock_) = 0;
+  std::uint32_t holds_ ABSL_GUARDED_BY(lock_) = 1;
   std::uint32_t waiters_ ABSL_GUARDED_BY(lock_) = 0;
-  std::uint32_t helpers_ ABSL_GUARDED_BY(lock_) = 0;  // the waiters who would run a member
   libpool_status_t firstFailure_ ABSL_GUARDED_BY(lock_) = LIBPOOL_OK;
-  bool spins_ ABSL_GUARDED_BY(lock_) = false;  // as its latest member says
+  bool spins_ ABSL_GUARDED_BY(lock_) = false;  // as the latest member to be admitted says
   bool released_ ABSL_GUARDED_BY(lock_) = false;
+
+  alignas(os::kCacheLine) os::Event changed_;
 };
 
 // One call's stay in a group. It keeps the group alive, since a callback may release the handle, and keeps its place
@@ -106,6 +116,7 @@ class Group::Visit {
  private:
   // Moves the cursor past the first member that matches, or to the end.
   Task* advanceTo(absl::FunctionRef<bool(Task&)> matches) ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
+  void sleep(os::Nanos deadline, bool watchesArrivals) ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
   bool allMembers(absl::FunctionRef<bool(Task&)> match) ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
 
   Group& group_;

@@ -23,6 +23,16 @@ class Link {
     position.previous_ = this;
   }
 
+  // Moves the ring that `head` is in, without `head`, to just before this link.
+  void spliceBefore(Link& head) {
+    if (!head.linked()) return;
+    head.next_->previous_ = previous_;
+    previous_->next_ = head.next_;
+    head.previous_->next_ = this;
+    previous_ = head.previous_;
+    head.next_ = head.previous_ = &head;
+  }
+
   // Harmless if it is not linked.
   void unlink() {
     previous_->next_ = next_;
@@ -49,6 +59,9 @@ class List {
 
   void pushFront(Link<T>& link) { link.insertBefore(end_.next()); }
   void pushBack(Link<T>& link) { link.insertBefore(end_); }
+
+  // Moves all of `other` behind these.
+  void append(List& other) { end_.spliceBefore(other.end_); }
 
   T* popFront() {
     T* first = front();

@@ -53,9 +53,10 @@ struct Destroyers {
   const libpool_destroy_fn result;
 };
 
-struct Membership {  // guarded by the group's lock
+struct Membership {  // guarded by the group's locks
   Link<Task> link;
   Group* const group;
+  std::uint64_t number = 0;  // of its joining
 };
 
 struct Ranking {  // guarded by the pool's take lock
@@ -82,10 +83,10 @@ struct Series {  // guarded by the pool's submit lock
 class Task {
  public:
   enum Trait : std::uint16_t {
-    kDestroys = 1 << 0,  // has Destroyers
-    kGrouped = 1 << 1,   // has a Membership
-    kRanked = 1 << 2,    // has a Ranking
-    kTimed = 1 << 3,     // has a Timing
+    kTimed = 1 << 0,     // has a Timing; first, so that the heap can write to it without reading the record
+    kDestroys = 1 << 1,  // has Destroyers
+    kGrouped = 1 << 2,   // has a Membership
+    kRanked = 1 << 3,    // has a Ranking
     kPeriodic = 1 << 4,  // has a Series
     kExpires = 1 << 5,   // has a timeout
     kCalls = 1 << 6,     // its function is a libpool_call_fn
@@ -145,6 +146,12 @@ class Task {
   Ranking& ranking() { return part<Ranking>(kRanked); }
   Timing& timing() { return part<Timing>(kTimed); }
   Series& series() { return part<Series>(kPeriodic); }
+
+  // Its first cache line and, as records usually lie in the order of the queue, the last of the one before.
+  void prefetch() const {
+    os::prefetchForWrite(reinterpret_cast<const char*>(this) - 1);
+    os::prefetchForWrite(this);
+  }
 
   // ---- Moving between phases ----
 

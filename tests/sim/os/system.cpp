@@ -59,6 +59,8 @@ void joinThread(pthread_t thread) { sim::join(static_cast<sim::ThreadId>(thread)
 
 void detachThread(pthread_t thread) { scheduler::detach(static_cast<sim::ThreadId>(thread)); }
 
+ThreadId thisThread() { return static_cast<ThreadId>(sim::currentThread()); }
+
 void* allocate(std::size_t bytes) { return obtain(bytes, alignof(std::max_align_t), kJunk); }
 
 void deallocate(void* memory) {
