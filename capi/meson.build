@@ -7,11 +7,19 @@ if get_option('private_runtime')
   shared_link_args += ['-static-libstdc++']
 endif
 
+library_args = cpp.get_supported_arguments(
+  '-Wthread-safety',
+  # A single GNU-unique symbol, which any static in std:: can bring, keeps a plugin from ever being unloaded.
+  '-fno-gnu-unique',
+  # On x86 GCC would clear small structs with `rep stos`, which takes as long to start as a whole submit.
+  '-mmemset-strategy=unrolled_loop:512:noalign,libcall:-1:noalign',
+  '-fno-plt',
+)
+
 libpool = both_libraries('pool', capi_sources, core_sources, system_sources,
   include_directories: [public_include, core_include],
   dependencies: [abseil_headers_dep, threads_dep],
-  # A single GNU-unique symbol, which any static in std:: can bring, keeps a plugin from ever being unloaded.
-  cpp_args: cpp.get_supported_arguments('-Wthread-safety', '-fno-gnu-unique'),
+  cpp_args: library_args,
   # One translation unit: it builds several times faster, and calls between the core's files can be inlined.
   override_options: ['cpp_std=c++20', 'unity=on', 'unity_size=100'],
   gnu_symbol_visibility: 'inlineshidden',

@@ -14,7 +14,7 @@ Task::Reason reasonFor(int interrupt) { return interrupt != 0 ? Task::Reason::kI
 
 }  // namespace
 
-libpool_status_t libpool_future_get(libpool_future_t* future, int64_t timeout_ns, void** result) {
+LIBPOOL_FAST_PATH libpool_status_t libpool_future_get(libpool_future_t* future, int64_t timeout_ns, void** result) {
   clear(result);
   if (!isUsable(future)) return refusal(future);
   const libpool_status_t status = Executor::await(unwrap(future), timeout_ns);

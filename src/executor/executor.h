@@ -213,6 +213,7 @@ class Executor {
   LIBPOOL_SLOW_PATH void stopListening(Frame& frame);
 
   // ---- waits.cpp ----
+  LIBPOOL_SLOW_PATH static libpool_status_t awaitUnended(Task& task, os::Nanos timeout);
   static bool isStuck(Task& task, os::Nanos timeout);
   static bool mayHelp(Task& task);
   void runClaimed(Task& task);

@@ -31,7 +31,10 @@ void Executor::runClaimed(Task& task) {
 
 libpool_status_t Executor::await(Task& task, os::Nanos timeout) {
   if (task.ended()) return task.outcome();
-  if (timeout <= 0) return LIBPOOL_TIMEOUT;
+  return timeout > 0 ? awaitUnended(task, timeout) : LIBPOOL_TIMEOUT;
+}
+
+libpool_status_t Executor::awaitUnended(Task& task, os::Nanos timeout) {
   if (isStuck(task, timeout)) return LIBPOOL_DEADLOCK;
   const os::Nanos deadline = os::deadlineAfter(timeout);
   for (;;) {

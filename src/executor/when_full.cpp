@@ -8,6 +8,11 @@
 #include "task/callback.h"
 
 namespace libpool {
+namespace {
+
+constexpr os::Nanos kRoomPause = 2 * os::kMicrosecond;
+
+}  // namespace
 
 Executor::Step Executor::planWhenFull(Submission& submission) {
   std::uint32_t policy = submission.whenFull;
@@ -70,6 +75,8 @@ Executor::Step Executor::planBlock(Submission& submission) {
 }
 
 void Executor::waitForRoom(Submission& submission) {
+  // Lets a few places come free first, instead of contending with the workers for each one.
+  if (spins_) os::spinFor(kRoomPause);
   room_.wait(submission.roomTicket, submission.blockDeadline.value_or(os::kForever), os::Event::Spin{spins_});
   const os::Locked locked(submitLock_);
   --blockedSubmitters_;

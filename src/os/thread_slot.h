@@ -11,9 +11,9 @@ namespace libpool::os::thread_slot {
 void release();
 
 // Null if this thread has set none. Needs no hold.
-LIBPOOL_SLOW_PATH void* get();
+LIBPOOL_FAST_PATH void* get();
 
 // Needs a hold. Works with no memory left, for up to 256 threads at a time.
-LIBPOOL_SLOW_PATH void set(void* value);
+LIBPOOL_FAST_PATH void set(void* value);
 
 }  // namespace libpool::os::thread_slot
