@@ -11,6 +11,8 @@
 #ifndef LIBPOOL_HPP
 #define LIBPOOL_HPP
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -200,16 +202,24 @@ inline std::int64_t limit_to_c(Duration limit) {
 }
 
 inline libpool_task_t to_c(const TaskOptions& options, libpool_group_t* group = nullptr) {
-  libpool_task_t task = LIBPOOL_TASK_INIT;
+  // Field by field, because GCC on x86 clears a struct of this size with `rep stos`, which takes as long as a submit.
+  libpool_task_t task;
+  static_assert(sizeof task == 56 + 6 * sizeof(void*), "libpool_task_t has a field that is not set here");
+  task.size = sizeof task;
+  task.run = nullptr;
+  task.call = nullptr;
+  task.arg = nullptr;
+  task.destroy_arg = task.destroy_result = nullptr;
   task.group = group;
   task.delay_ns = options.delay.nanoseconds();
+  task.period_ns = 0;
   if (options.period) task.period_ns = options.period->nanoseconds() > 0 ? options.period->nanoseconds() : -1;
   task.timeout_ns = limit_to_c(options.timeout);
   task.block_timeout_ns = limit_to_c(options.block_timeout);
   task.priority = options.priority;
   task.repeat = static_cast<std::uint32_t>(options.repeat);
   task.when_full = static_cast<std::uint32_t>(options.when_full);
-  if (options.never_inline) task.flags = LIBPOOL_TASK_NEVER_INLINE;
+  task.flags = options.never_inline ? std::uint32_t{LIBPOOL_TASK_NEVER_INLINE} : 0;
   return task;
 }
 
@@ -306,10 +316,12 @@ struct HookContext {
 
 // A lock-free bump allocator, because a malloc on the submitter and a free on a worker cost more than a whole task.
 //
-// cursor_ is the next free byte of the open chunk, or null. Chunks are aligned to their size, so an address names its
-// chunk. A chunk's `held` counts its bytes that have not been given back, handed out or not, plus one while it is
-// open. Whoever takes that to zero frees the chunk, so chunks may outlive the arena.
-class alignas(64) Arena {
+// A cursor is the next free byte of an open chunk, or null. The first thread to find a lane unowned owns it for good,
+// and moves its cursor with plain stores; threads that find none share one cursor, and move it by exchange.
+// Chunks are aligned to their size, so an address names its chunk. A chunk's `held` counts its bytes that have not been
+// given back, handed out or not, plus one while it is open. Whoever takes that to zero frees the chunk, so chunks may
+// outlive the arena.
+class Arena {
  public:
   template <class T>
   static constexpr bool fits = sizeof(T) <= 256 && alignof(T) <= 8;
@@ -317,19 +329,25 @@ class alignas(64) Arena {
   Arena() = default;
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
-  ~Arena() { close(cursor_.load(std::memory_order_acquire)); }
+  ~Arena() {
+    for (const std::atomic<char*>& cursor : cursors_) close(cursor.load(std::memory_order_acquire));
+  }
 
   void* allocate(std::size_t size) {
     size = padded(size);
-    // Nothing is read through cursor before the exchange succeeds, so a freed or reused chunk does no harm.
-    char* cursor = cursor_.load(std::memory_order_relaxed);
-    while (room(cursor) >= size) {
-      // Acquire: the chunk's header may have been written by another submitter.
-      if (cursor_.compare_exchange_weak(cursor, cursor + size, std::memory_order_acquire, std::memory_order_relaxed)) {
-        return cursor;
+    const std::size_t lane = own_lane();
+    std::atomic<char*>& cursor = cursors_[lane];
+    // Acquire and release carry a chunk's header to other sharers, and to a later thread with its owner's id.
+    char* block = cursor.load(std::memory_order_acquire);
+    // Nothing is read through block before the cursor has moved, so a chunk that a sharer has closed does no harm.
+    while (room(block) >= size) {
+      if (lane != shared_lane) {
+        cursor.store(block + size, std::memory_order_release);
+        return block;
       }
+      if (cursor.compare_exchange_weak(block, block + size, std::memory_order_acquire)) return block;
     }
-    return allocate_in_new_chunk(size);
+    return allocate_in_new_chunk(cursor, size);
   }
 
   static void deallocate(void* block, std::size_t size) { give_back(static_cast<char*>(block), padded(size)); }
@@ -338,6 +356,11 @@ class alignas(64) Arena {
   static constexpr std::size_t chunk_alignment = 4096;
   static constexpr std::size_t chunk_size = chunk_alignment - 16;  // with malloc's header, chunks lie end to end
   static constexpr std::size_t header_size = 64;                   // workers write this line, submitters the rest
+  static constexpr std::size_t shared_lane = 8;                    // after those that can be owned
+
+  struct alignas(64) Cursor : std::atomic<char*> {
+    Cursor() : atomic(nullptr) {}
+  };
 
   struct Header {
     std::atomic<std::size_t> held{chunk_size - header_size + 1};
@@ -347,13 +370,22 @@ class alignas(64) Arena {
   static std::size_t offset(const char* at) { return reinterpret_cast<std::uintptr_t>(at) % chunk_alignment; }
   static std::size_t room(const char* cursor) { return cursor == nullptr ? 0 : chunk_size - offset(cursor); }
 
-  [[gnu::noinline]] void* allocate_in_new_chunk(std::size_t size) {
+  std::size_t own_lane() {
+    const pthread_t self = pthread_self();
+    for (std::size_t lane = 0; lane < shared_lane; ++lane) {
+      pthread_t owner = owners_[lane].load(std::memory_order_relaxed);
+      if (owner == self || (owner == pthread_t{} && owners_[lane].compare_exchange_strong(owner, self))) return lane;
+    }
+    return shared_lane;
+  }
+
+  [[gnu::noinline]] static void* allocate_in_new_chunk(std::atomic<char*>& cursor, std::size_t size) {
     void* chunk = nullptr;
     if (posix_memalign(&chunk, chunk_alignment, chunk_size) != 0) throw std::bad_alloc();
     new (chunk) Header;
     char* block = static_cast<char*>(chunk) + header_size;
     // Publishes this header, and acquires that of the chunk it closes.
-    close(cursor_.exchange(block + size, std::memory_order_acq_rel));
+    close(cursor.exchange(block + size, std::memory_order_acq_rel));
     return block;
   }
 
@@ -367,7 +399,8 @@ class alignas(64) Arena {
     if (header->held.fetch_sub(bytes, std::memory_order_acq_rel) == bytes) std::free(header);
   }
 
-  std::atomic<char*> cursor_{nullptr};
+  std::array<std::atomic<pthread_t>, shared_lane> owners_{};
+  std::array<Cursor, shared_lane + 1> cursors_;
 };
 
 // Such a callable is copied out of the pointer for its run, so a periodic one would forget its changes.
@@ -399,6 +432,45 @@ struct Value final : Result {
   T value;
 };
 
+// A scalar whose top bit is clear travels in the result pointer itself, shifted left and marked by the lowest bit.
+template <class T>
+constexpr bool may_pack() {
+  if constexpr (std::is_scalar_v<T>) return sizeof(T) <= sizeof(void*);
+  return false;
+}
+
+inline bool is_packed(void* result) { return (reinterpret_cast<std::uintptr_t>(result) & 1) != 0; }
+
+inline void destroy_result(void* result) {
+  if (!is_packed(result)) delete static_cast<Result*>(result);
+}
+
+template <class T>
+void* to_result(T value) {
+  if constexpr (may_pack<T>()) {
+    std::uintptr_t bits = 0;
+    std::memcpy(&bits, &value, sizeof(T));
+    if (bits <= UINTPTR_MAX / 2) return reinterpret_cast<void*>(bits << 1 | 1);
+  }
+  return static_cast<Result*>(new Value<T>(std::move(value)));
+}
+
+template <class T>
+using Got = std::conditional_t<std::is_scalar_v<T>, T, std::add_lvalue_reference_t<T>>;
+
+template <class T>
+Got<T> from_result(void* result) {
+  if constexpr (may_pack<T>()) {
+    if (is_packed(result)) {
+      const std::uintptr_t bits = reinterpret_cast<std::uintptr_t>(result) >> 1;
+      T value{};
+      std::memcpy(&value, &bits, sizeof(T));
+      return value;
+    }
+  }
+  if constexpr (!std::is_void_v<T>) return static_cast<Value<T>*>(static_cast<Result*>(result))->value;
+}
+
 template <class F>
 using ResultOf = std::remove_cv_t<std::remove_reference_t<std::invoke_result_t<std::decay_t<F>&>>>;
 
@@ -411,8 +483,7 @@ int run(F& callable, [[maybe_unused]] void** result) {
     if constexpr (std::is_void_v<T> || std::is_same_v<T, Unobserved>) {
       static_cast<void>(callable());
     } else {
-      T value = callable();
-      *result = static_cast<Result*>(new Value<T>(std::move(value)));
+      *result = to_result<T>(callable());
     }
     return 0;
   } catch (const Interrupted&) {
@@ -507,8 +578,7 @@ class Task {
     }
     Task task;
     Parts& parts = task.parts_;
-    if constexpr (!std::is_same_v<T, detail::Unobserved>)
-      parts.destroy_result = detail::destroy_on_heap<detail::Result>;
+    if constexpr (!std::is_same_v<T, detail::Unobserved>) parts.destroy_result = detail::destroy_result;
     if constexpr (detail::fits_in_pointer<F>) {
       if (!may_repeat) {
         const F copy(std::forward<Callable>(callable));
@@ -564,17 +634,17 @@ class Future {
   }
 
   /// Waits, then returns the value or rethrows the task's exception; any other status is thrown as an Error.
-  /// Repeatable. The reference is valid as long as this future.
-  std::add_lvalue_reference_t<T> get(Duration timeout = forever) const& {
+  /// Repeatable. A scalar comes by value, anything else as a reference that is valid as long as this future.
+  detail::Got<T> get(Duration timeout = forever) const& {
     void* raw = nullptr;
     const Status status{libpool_future_get(native_handle(), timeout.nanoseconds(), &raw)};
-    auto* result = static_cast<detail::Result*>(raw);
     if (status == Status::aborted) {
+      const auto* result = detail::is_packed(raw) ? nullptr : static_cast<detail::Result*>(raw);
       if (result != nullptr && result->exception) std::rethrow_exception(result->exception);
       throw Error(status, libpool_future_message(native_handle()));
     }
     detail::check(status);
-    if constexpr (!std::is_void_v<T>) return static_cast<detail::Value<T>*>(result)->value;
+    return detail::from_result<T>(raw);
   }
 
   /// The same, but moves the value out.
@@ -644,18 +714,18 @@ class PoolRef {
       const Task task = Task::make<detail::Unobserved>(std::forward<F>(callable), nullptr, false);
       return Status{libpool_submit(handle_, task.parts_.call, task.parts_.arg, nullptr)};
     } else {
-      return offer<detail::Unobserved>(std::forward<F>(callable), LIBPOOL_TASK_INIT, nullptr);
+      return try_execute(std::forward<F>(callable), TaskOptions{});
     }
   }
   template <class F>
   [[nodiscard]] Status try_execute(F&& callable, const TaskOptions& options) const {
-    return offer<detail::Unobserved>(std::forward<F>(callable), detail::to_c(options), nullptr);
+    return offer<detail::Unobserved>(std::forward<F>(callable), options, nullptr, nullptr);
   }
 
   /// Runs callable() on the pool. The future holds what it returns, by value, or what it throws.
   template <class F>
   [[nodiscard]] Future<detail::ResultOf<F>> submit(F&& callable, const TaskOptions& options = {}) const {
-    return submit_as<detail::ResultOf<F>>(std::forward<F>(callable), detail::to_c(options));
+    return submit_as<detail::ResultOf<F>>(std::forward<F>(callable), options, nullptr);
   }
 
   /// Runs callable() once, after delay.
@@ -667,7 +737,7 @@ class PoolRef {
   /// Runs callable() after delay and then every period, until it throws or is cancelled.
   template <class F>
   Future<void> schedule(Duration delay, Duration period, F&& callable, Repeat repeat = Repeat::fixed_rate) const {
-    return submit_as<void>(std::forward<F>(callable), detail::to_c(TaskOptions{delay, period, repeat}));
+    return submit_as<void>(std::forward<F>(callable), TaskOptions{delay, period, repeat}, nullptr);
   }
 
   /// Submits callable(0) ... callable(count - 1) as tasks, each with its own copy, up to the first refusal.
@@ -792,7 +862,8 @@ class PoolRef {
   }
 
   template <class T, class F>
-  Status offer(F&& callable, libpool_task_t settings, libpool_future_t** future) const {
+  Status offer(F&& callable, const TaskOptions& options, libpool_group_t* group, libpool_future_t** future) const {
+    libpool_task_t settings = detail::to_c(options, group);
     if constexpr (std::is_same_v<std::decay_t<F>, Task>) {
       static_assert(std::is_same_v<T, detail::Unobserved>, "a Task has no typed result: use the pool's execute");
       return hand_to_pool(callable, settings, future);
@@ -812,11 +883,11 @@ class PoolRef {
   }
 
   template <class T, class F>
-  Future<T> submit_as(F&& callable, const libpool_task_t& settings) const {
+  Future<T> submit_as(F&& callable, const TaskOptions& options, libpool_group_t* group) const {
     Future<T> future;
     {
       typename Future<T>::Receiver receiver{future};
-      detail::check(offer<T>(std::forward<F>(callable), settings, &receiver.handle));
+      detail::check(offer<T>(std::forward<F>(callable), options, group, &receiver.handle));
     }
     return future;
   }
@@ -907,13 +978,13 @@ class Group {
   template <class F>
   [[nodiscard]] Status try_execute(const PoolRef& pool, F&& callable, const TaskOptions& options = {}) const {
     if (handle_ == nullptr) return Status::invalid;
-    return pool.offer<T>(std::forward<F>(callable), detail::to_c(options, native_handle()), nullptr);
+    return pool.offer<T>(std::forward<F>(callable), options, native_handle(), nullptr);
   }
   /// The future shares its value with the one that next() gives for the same member.
   template <class F>
   [[nodiscard]] Future<T> submit(const PoolRef& pool, F&& callable, const TaskOptions& options = {}) const {
     if (handle_ == nullptr) throw Error(Status::invalid);
-    return pool.submit_as<T>(std::forward<F>(callable), detail::to_c(options, native_handle()));
+    return pool.submit_as<T>(std::forward<F>(callable), options, native_handle());
   }
 
   /// Waits until no member is left. Status::ok, the first other outcome that a member has had, or Status::timeout.
