@@ -243,7 +243,7 @@ inline void overlay(const Options& options, libpool_options_t& out) {
   for (const auto& [field, flag] : pool_flags) {
     if (options.*field) out.flags |= flag;
   }
-  if (!options.name.empty() && (out.name == nullptr || options.name != out.name)) out.name = options.name.c_str();
+  if (!options.name.empty()) out.name = options.name.c_str();
 }
 
 inline Options from_c(const libpool_options_t& in) {

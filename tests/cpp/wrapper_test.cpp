@@ -93,7 +93,6 @@ void check_payload(const Pool& pool) {
 TEST_CASE("futures carry values of any movable type") {
   const Pool pool = Pool::fixed(2);
   CHECK(pool.submit(forty_two).get() == 42);
-  CHECK(pool.submit([] { return 0; }).get() == 0);
   CHECK(*pool.submit([owned = std::make_unique<int>(7)]() mutable { return std::move(owned); }).get() == 7);
 
   const std::string original = "text";
@@ -101,6 +100,21 @@ TEST_CASE("futures carry values of any movable type") {
   CHECK(copy.get() == "text");
   CHECK(&copy.get() == &copy.get());
   CHECK(&copy.get() != &original);
+}
+
+TEST_CASE("scalars come back exactly, whether or not they fit in the result pointer") {
+  const Pool pool = Pool::fixed(2);
+  const auto round_trips = [&](auto value) { return pool.submit([value] { return value; }).get() == value; };
+  for (const std::intptr_t value : {INTPTR_MIN, std::intptr_t{-1}, std::intptr_t{0}, INTPTR_MAX}) {
+    CHECK(round_trips(value));
+  }
+  CHECK(round_trips(-1));
+  CHECK(round_trips(true));
+  CHECK(round_trips(0.1));
+  CHECK(round_trips(-0.1));
+  CHECK(round_trips(0.1L));
+  CHECK(round_trips(&pool));
+  CHECK(round_trips(Status::full));
 }
 
 TEST_CASE("callables of every size and alignment arrive intact") {
@@ -117,11 +131,11 @@ TEST_CASE("callables of every size and alignment arrive intact") {
 }
 
 TEST_CASE("concurrent submitters never share a callable's storage") {
-  constexpr std::uint64_t each = 20000;
+  constexpr std::uint64_t each = 4000;
   std::atomic<std::uint64_t> sum{0};
   {
     const Pool pool = Pool::fixed(3);
-    std::array<std::thread, 4> submitters;
+    std::array<std::thread, 16> submitters;  // more than the arena has lanes
     for (std::thread& submitter : submitters) {
       submitter = std::thread([&] {
         for (std::uint64_t i = 1; i <= each; ++i) {
@@ -132,7 +146,7 @@ TEST_CASE("concurrent submitters never share a callable's storage") {
     }
     for (std::thread& submitter : submitters) submitter.join();
   }
-  CHECK(sum == 4 * each * (each + 1));
+  CHECK(sum == 16 * each * (each + 1));
 }
 
 TEST_CASE("get rethrows the task's own exception, every time") {
@@ -180,7 +194,7 @@ TEST_CASE("a callable that never runs is destroyed") {
   options = {};
   options.when_full = WhenFull::caller_runs;
   options.never_inline = true;
-  CHECK(pool.try_execute(never, options) != Status::ok);
+  CHECK(pool.try_execute(never, options) == Status::full);
   CHECK(queued.cancel());
   CHECK(thrown_by([&] { queued.get(); }) == Status::cancelled);
 
