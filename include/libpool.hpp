@@ -104,7 +104,8 @@ class Duration {
   std::int64_t nanoseconds_ = 0;
 };
 
-inline constexpr Duration forever = std::chrono::nanoseconds(LIBPOOL_FOREVER);
+// Constants here are hidden: GCC would export them as unique symbols, and a plugin that has one is never unloaded.
+[[gnu::visibility("hidden")]] inline constexpr Duration forever = std::chrono::nanoseconds(LIBPOOL_FOREVER);
 
 // ---- Options ----
 
@@ -223,7 +224,7 @@ inline libpool_task_t to_c(const TaskOptions& options, libpool_group_t* group = 
   return task;
 }
 
-inline constexpr std::pair<bool Options::*, std::uint64_t> pool_flags[] = {
+[[gnu::visibility("hidden")]] inline constexpr std::pair<bool Options::*, std::uint64_t> pool_flags[] = {
     {&Options::core_timeout, LIBPOOL_POOL_CORE_TIMEOUT},
     {&Options::grow_first, LIBPOOL_POOL_GROW_FIRST},
     {&Options::serial, LIBPOOL_POOL_SERIAL},
@@ -324,7 +325,7 @@ struct HookContext {
 class Arena {
  public:
   template <class T>
-  static constexpr bool fits = sizeof(T) <= 256 && alignof(T) <= 8;
+  static constexpr bool fits = sizeof(T) <= 256 && alignof(T) <= 8;  // NOLINT(misc-redundant-expression)
 
   Arena() = default;
   Arena(const Arena&) = delete;
@@ -904,7 +905,7 @@ class Pool : public PoolRef {
 
   /// If options are invalid, the Error names the field and the remedy.
   explicit Pool(const Options& options, Hooks hooks = {}) : Pool(Uncreated{}) {
-    hooks_ = std::make_shared<detail::HookContext>(detail::HookContext{std::move(hooks), nullptr});
+    hooks_.reset(new detail::HookContext{std::move(hooks), nullptr});  // make_shared brings a unique symbol
     libpool_options_t settings = LIBPOOL_OPTIONS_INIT;
     detail::overlay(options, settings);
     hooks_->install(settings);
@@ -960,7 +961,7 @@ class Pool : public PoolRef {
 
 /// Asks a Group to keep its ended members for next() and fd().
 struct Collect {};
-inline constexpr Collect collect{};
+[[gnu::visibility("hidden")]] inline constexpr Collect collect{};
 
 /// Tasks that return T, on any pools, to wait for or cancel together. Destroying it neither waits nor cancels.
 template <class T = void>
