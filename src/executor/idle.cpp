@@ -74,8 +74,10 @@ bool Executor::search(Runner& runner, Job& job) {
   Worker& worker = *runner.worker;
   if (!spins_ || !worker.spin.worthwhile() || !claimSearchRole(worker, kSpinning)) return false;
   bool announced = false;
-  os::spinUntil(SpinAdvisor::kBudget, worker.spin.nextGap(), [&] {
+  os::spinFor(worker.spin.nextGap());
+  os::spinUntil(SpinAdvisor::kBudget, [&] {
     if (lockAndTakeNext(runner, job)) return true;
+    worker.spin.streamEnded();
     // Only for speed: park announces it in any case.
     if (!announced && idleWatchers_.load(std::memory_order_relaxed) > 0) {
       announced = true;

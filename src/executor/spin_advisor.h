@@ -35,6 +35,9 @@ class SpinAdvisor {
     return gap_;
   }
 
+  // The first poll found nothing: that was a burst, not a stream.
+  void streamEnded() { gap_ = os::kShortestSpin; }
+
   void tookTask() { ++taken_; }
 
   // Each spin in vain doubles the evidence that the next one needs, so sparse work soon costs no spinning.

@@ -84,6 +84,7 @@ void Executor::replaceTimerThread() {
 
 void Executor::serveAsTimer() {
   const Frame frame(*this, Frame::Role::kTimer);
+  const os::PunctualSleeps punctual;
   absl::Cleanup replace = [&] { replaceTimerThread(); };
   os::Nanos time = 0;
   while (fireNextTimer(time)) {

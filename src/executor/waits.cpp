@@ -46,6 +46,7 @@ libpool_status_t Executor::awaitUnended(Task& task, os::Nanos timeout) {
 }
 
 Group::Visit::Result Executor::await(Group& group, Group::Visit::Until until, os::Nanos timeout) {
+  if (Task* task = until == Group::Visit::Until::kNextEnded ? group.poll() : nullptr) return {.ended = task};
   const auto isHelper = [](const Frame& frame) { return frame.role == Frame::Role::kRunner && !frame.pool.serial(); };
   const auto mayStick = [&](const Frame& frame) {
     return (frame.task != nullptr && frame.task->group() == &group) || frame.role == Frame::Role::kDraining ||

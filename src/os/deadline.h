@@ -18,22 +18,22 @@ inline Nanos deadlineAfter(Nanos duration) {
 
 inline bool hasPassed(Nanos deadline) { return deadline != kForever && now() >= deadline; }
 
-// Polls for about `budget`, at gaps that start at `gap` and grow with the time already spent.
+// Polls for about `budget`, at gaps that grow with the time already spent.
 template <typename Predicate>
-bool spinUntil(Nanos budget, Nanos gap, Predicate done) {
-  for (Nanos spent = 0; spent < budget;) {
-    const Nanos pause = std::max(gap, spent / 16);
+bool spinUntil(Nanos budget, Predicate done) {
+  for (Nanos spent = 0; !done();) {
+    if (spent >= budget) return false;
+    const Nanos pause = std::max(kShortestSpin, spent / 16);
     spinFor(pause);
-    if (done()) return true;
     spent += pause;
   }
-  return false;
+  return true;
 }
 
 // What a waiter spins before it sleeps: less than the sleep and the wake would cost.
 template <typename Predicate>
 bool spinBriefly(Predicate done) {
-  return spinUntil(15 * kMicrosecond, kShortestSpin, done);
+  return spinUntil(15 * kMicrosecond, done);
 }
 
 }  // namespace libpool::os

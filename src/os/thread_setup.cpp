@@ -1,6 +1,7 @@
 #include "os/thread_setup.h"
 
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -27,15 +28,24 @@ sigset_t currentMask() {
 
 void setMask(const sigset_t& mask) { pthread_sigmask(SIG_SETMASK, &mask, nullptr); }
 
+int timerSlack() { return prctl(PR_GET_TIMERSLACK); }
+
+void setTimerSlack(int nanoseconds) {
+  if (nanoseconds > 0) prctl(PR_SET_TIMERSLACK, static_cast<unsigned long>(nanoseconds));
+}
+
 bool continuesCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
 }  // namespace
 
-ThreadSetup::ThreadSetup() : mask_(currentMask()) { sched_getaffinity(0, sizeof affinity_, affinity_.data()); }
+ThreadSetup::ThreadSetup() : mask_(currentMask()), timerSlack_(timerSlack()) {
+  sched_getaffinity(0, sizeof affinity_, affinity_.data());
+}
 
 void ThreadSetup::applyToThisThread(bool blockHostSignals) const {
   // Fails only if none of those CPUs is allowed any more; the inherited set is then the best there is.
   sched_setaffinity(0, sizeof affinity_, affinity_.data());
+  setTimerSlack(timerSlack_);
   setMask(withSignals(mask_, blockHostSignals ? Signals::kHost : Signals::kNone));
 }
 
@@ -46,6 +56,10 @@ void blockSignals(Signals signals) { setMask(withSignals(currentMask(), signals)
 SignalsBlocked::SignalsBlocked(Signals signals) : previous_(currentMask()) { setMask(withSignals(previous_, signals)); }
 
 SignalsBlocked::~SignalsBlocked() { setMask(previous_); }
+
+PunctualSleeps::PunctualSleeps() : previous_(timerSlack()) { setTimerSlack(1); }
+
+PunctualSleeps::~PunctualSleeps() { setTimerSlack(previous_); }
 
 void nameThisThread(std::string_view name, std::string_view suffix) {
   std::array<char, 16> text{};  // the kernel's limit, with the terminator

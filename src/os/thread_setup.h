@@ -13,7 +13,7 @@ namespace libpool::os {
 
 class ThreadSetup {
  public:
-  // Captures the calling thread's signal mask and CPU affinity.
+  // Captures the calling thread's signal mask, CPU affinity and timer slack.
   ThreadSetup();
 
   void applyToThisThread(bool blockHostSignals) const;
@@ -24,6 +24,7 @@ class ThreadSetup {
  private:
   sigset_t mask_{};
   std::array<cpu_set_t, 8> affinity_{};  // room for the kernel's limit of 8192 CPUs
+  int timerSlack_;
 };
 
 enum class Signals { kNone, kHost, kAll };
@@ -40,6 +41,18 @@ class SignalsBlocked {
 
  private:
   sigset_t previous_{};
+};
+
+// In this scope the kernel wakes this thread on time. By default it may be 50 us late, to batch wake-ups.
+class PunctualSleeps {
+ public:
+  PunctualSleeps();
+  PunctualSleeps(const PunctualSleeps&) = delete;
+  PunctualSleeps& operator=(const PunctualSleeps&) = delete;
+  ~PunctualSleeps();
+
+ private:
+  int previous_;
 };
 
 // "<name>-<suffix>", the name cut to fit at a character boundary.

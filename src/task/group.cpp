@@ -70,6 +70,17 @@ bool Group::leave(Task& task, absl::FunctionRef<void()> publish) {
   return uncollected;
 }
 
+Task* Group::takeEnded() {
+  Task* task = ended_.popFront();
+  readyFlag_.set(!ended_.empty());
+  return task;
+}
+
+Task* Group::poll() {
+  const os::Locked locked(lock_);
+  return takeEnded();
+}
+
 libpool_status_t Group::descriptor(int& descriptor) {
   const os::Locked locked(lock_);
   descriptor = readyFlag_.open();
@@ -129,11 +140,7 @@ Group::Visit::Result Group::Visit::wait(Until until, os::Nanos deadline, const W
   // One stuck member holds up a wait for all; a wait for the next is stuck only if every member is.
   const bool oneSticks = waiter.mayBeStuck && until == Until::kEmpty;
   for (;;) {
-    if (until == Until::kNextEnded && !group_.ended_.empty()) {
-      Task* task = group_.ended_.popFront();
-      group_.readyFlag_.set(!group_.ended_.empty());
-      return {.ended = task};
-    }
+    if (Task* task = until == Until::kNextEnded ? group_.takeEnded() : nullptr) return {.ended = task};
     group_.admitArrivals();
     if (group_.empty()) return {.status = until == Until::kEmpty ? group_.firstFailure_ : LIBPOOL_EMPTY};
     if (waiter.mayBeStuck && !oneSticks && allMembers(waiter.stuck)) return {.status = LIBPOOL_DEADLOCK};

@@ -40,10 +40,13 @@ class Group {
 
   // ---- For the handle ----
 
+  // The next ended member, or null.
+  Task* poll();
   libpool_status_t descriptor(int& descriptor);
   void release();
 
  private:
+  Task* takeEnded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   void admitArrivals() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   bool empty() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   // Takes a member off the list.

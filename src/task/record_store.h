@@ -14,6 +14,7 @@
 #include "os/memory.h"
 #include "os/poison.h"
 #include "os/process.h"
+#include "os/spin_history.h"
 #include "task/list.h"
 
 namespace libpool {
@@ -38,9 +39,10 @@ class RecordStore {
   struct Origin {
     Executor* pool;
     os::ProcessStamp stamp;
+    os::SpinHistory* waits;  // of the pool's futures; it lasts as long as any of them
   };
 
-  explicit RecordStore(Executor& pool) : origin_{&pool, os::ProcessStamp::current()} {}
+  explicit RecordStore(Executor& pool) : origin_{&pool, os::ProcessStamp::current(), &waits_} {}
 
   // `bytes` is a multiple of the unit.
   Place allocate(std::size_t bytes) {
@@ -110,6 +112,7 @@ class RecordStore {
   std::array<Shelf, (kLargest - kSmallest) / kUnit + 1> shelves_;
   std::size_t slabs_ ABSL_GUARDED_BY(lock_) = 0;
   bool closed_ ABSL_GUARDED_BY(lock_) = false;
+  os::SpinHistory waits_;
   const Origin origin_;
   os::BlockStock blocks_;
 };

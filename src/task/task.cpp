@@ -116,7 +116,9 @@ bool Task::await(os::Nanos deadline, bool untilQueued) {
     state = state_.load(std::memory_order_acquire);
     return (state & kEnded) != 0 || (untilQueued && phaseOf(state) == Phase::kQueued);
   };
-  if (!over() && is(kSpins) && phaseOf(state) != Phase::kDelayed) os::spinBriefly(over);
+  if (!over() && is(kSpins) && phaseOf(state) != Phase::kDelayed) {
+    RecordStore::originOf(this, offset_).waits->spinUntil(over);
+  }
   while (!over() && !os::hasPassed(deadline)) {
     const std::uint32_t asleep = state | kSleepers | (untilQueued ? kHelperSleeps : 0);
     if (state_.compare_exchange_strong(state, asleep, std::memory_order_relaxed, std::memory_order_relaxed)) {
