@@ -1,4 +1,4 @@
-install_headers('../include/libpool.h')
+install_headers('../include/libpool.h', '../include/libpool.hpp')
 
 # What a C program must add when it links libpool.a.
 cpp_runtime = cpp.get_define('_LIBCPP_VERSION', prefix: '#include <version>') == '' ? '-lstdc++' : '-lc++'
