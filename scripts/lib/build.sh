@@ -34,9 +34,11 @@ build_tree() {
 
 # run_meson_tests DIR [MESON_TEST_OPTION...]: ends with 'N passed, N failed, N skipped'.
 run_meson_tests() {
-  local status=0 log=$1/meson-logs/testlog.json
-  rm -f "$log"
+  local status=0 log
+  rm -f "$1"/meson-logs/testlog*.json
   meson test --print-errorlogs -C "$@" || status=$?
+  # A wrapper's name goes into the log's. There is no log if the build failed.
+  log=$(compgen -G "$1/meson-logs/testlog*.json") || return 1
   python3 scripts/lib/count_meson_tests.py "$log"
   return "$status"
 }
