@@ -73,12 +73,13 @@ scenarios = {
   ],
 }
 
+# Both linkages have the same object code, so sanitizers need only one.
 foreach linkage : ['shared', 'static']
   foreach suite, names : scenarios
     foreach name : names
       test('@0@ (@1@)'.format(name, linkage), hosts['scenario'],
         args: [plugins[linkage], name],
-        suite: suite == 'hosts' ? suite : ['hosts', suite],
+        suite: suite == 'hosts' and linkage == 'shared' ? 'hosts' : ['hosts', 'no-sanitizer'],
         timeout: 180,
       )
     endforeach
