@@ -121,10 +121,11 @@ if host_machine.cpu_family() == 'x86_64'
   i386 = cc.cmd_array() + ['-m32', '-ffreestanding']
   dialects += {'32-bit C': i386, '32-bit C with 8-byte alignment': i386 + ['-malign-double']}
 endif
+# On 32 bits, <stdint.h> itself rests on long long.
 foreach name, compiler : dialects
   test('header as ' + name, find_program('env', native: true),
-    args: [compiler, '-fsyntax-only', '-pedantic-errors', '-Wall', '-Wextra', '-Wpadded', '-Werror',
-      '-I' + meson.project_source_root() / 'include', files('header_dialects.c')],
+    args: [compiler, '-fsyntax-only', '-pedantic-errors', '-Wno-long-long', '-Wall', '-Wextra', '-Wpadded',
+      '-Werror', '-I' + meson.project_source_root() / 'include', files('header_dialects.c')],
     suite: 'hosts',
   )
 endforeach
