@@ -182,7 +182,8 @@ bool Executor::accept(Submission& submission, Task::Phase phase) {
     }
     if (task->is(Task::kTimed)) task->timing().order = timersNumbered_++;
     if (task->is(Task::kExpires)) {
-      addTimer(deadlines_, os::later(submission.submitted, submission.description.timeout_ns), *task);
+      addTimer(deadlines_, os::later(submission.submitted, submission.description.timeout_ns), *task,
+               submission.submitted);
     }
   }
   ++accepted_;

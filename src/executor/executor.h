@@ -227,7 +227,7 @@ class Executor {
   bool fireNextTimer(os::Nanos& time);
   void admitDue() ABSL_UNLOCK_FUNCTION(submitLock_);
   Step planDelay(Submission& submission) LIBPOOL_REQUIRES(submitLock_);
-  void addTimer(TimerHeap& heap, os::Nanos time, Task& task) LIBPOOL_REQUIRES(submitLock_);
+  void addTimer(TimerHeap& heap, os::Nanos time, Task& task, os::Nanos now) LIBPOOL_REQUIRES(submitLock_);
   LIBPOOL_SLOW_PATH void forgetTimers(Task& task) LIBPOOL_REQUIRES(submitLock_);
   LIBPOOL_SLOW_PATH void endPeriod(Runner& runner, Task& task, Ending ending, os::Nanos started);
   bool timersAreOver() const LIBPOOL_REQUIRES(submitLock_);

@@ -12,6 +12,9 @@ namespace {
 // How soon a due task is tried again when the queue has no memory for it.
 constexpr os::Nanos kRetryDelay = LIBPOOL_MILLISECOND;
 
+// Bounds how long sorting keeps submitters waiting.
+constexpr std::size_t kSortedPerStep = 64;
+
 os::Nanos nextDue(const Series& series, os::Nanos started) {
   if (series.repeat == LIBPOOL_REPEAT_FIXED_DELAY) return os::deadlineAfter(series.period);
   if (series.repeat == LIBPOOL_REPEAT_CATCH_UP) return os::later(series.due, series.period);
@@ -96,33 +99,41 @@ bool Executor::timersAreOver() const {
   return state() >= RunState::kStop || (state() == RunState::kShutdown && delays_.empty() && deadlines_.empty());
 }
 
-// `time` is the latest reading of the clock. False when the thread may leave.
+// One step: sorts, fires or sleeps. `time` is the latest reading of the clock. False when the thread may leave.
 bool Executor::fireNextTimer(os::Nanos& time) {
   submitLock_.lock();
-  while (!timersAreOver()) {
-    os::Nanos next = std::min(deadlines_.earliest(), delays_.earliest());
-    if (next > time) time = os::now();
-    if (next <= time && next != os::kForever) {
-      // A task that is waiting for memory holds up no deadline.
-      if (next != deadlines_.earliest() && queue_.reserve()) {
-        admitDue();
-        return true;
-      }
-      if (deadlines_.earliest() <= time) {
-        const Task::Duty duty = deadlines_.pop().requestStop(Task::Reason::kExpire);
-        submitLock_.unlock();
-        carryOut(duty, LIBPOOL_EXPIRED);
-        return true;
-      }
-      time = os::now();
-      next = std::min(deadlines_.earliest(), os::later(time, kRetryDelay));
-    }
-    timerSleepsUntil_ = next;
-    timersChanged_.wait(submitLock_, next);
-    timerSleepsUntil_ = 0;
+  if (timersAreOver()) {
+    submitLock_.unlock();
+    return false;
   }
-  submitLock_.unlock();
-  return false;
+  if (std::min(deadlines_.earliest(), delays_.earliest()) > time) time = os::now();
+  for (TimerHeap* heap : {&deadlines_, &delays_}) {
+    if (heap->sortingStart() > time) continue;
+    // Only if this thread was held up is all of it needed at once, to know what is due.
+    heap->sortSome(heap->unsortedMayBeDue(time) ? heap->size() : kSortedPerStep);
+    announceProgress();  // until now it was not known that none of them is due
+  }
+
+  // A task that is waiting for memory holds up no deadline.
+  if (delays_.earliest() <= time && delays_.earliest() < deadlines_.earliest() && queue_.reserve()) {
+    admitDue();
+  } else if (deadlines_.earliest() <= time) {
+    const Task::Duty duty = deadlines_.pop().requestStop(Task::Reason::kExpire);
+    submitLock_.unlock();
+    carryOut(duty, LIBPOOL_EXPIRED);
+  } else {
+    const os::Nanos nextDelay = delays_.earliest() <= time ? os::deadlineAfter(kRetryDelay) : delays_.earliest();
+    const os::Nanos next =
+        std::min({nextDelay, deadlines_.earliest(), delays_.sortingStart(), deadlines_.sortingStart()});
+    if (next > time) {
+      timerSleepsUntil_ = next;
+      timersChanged_.wait(submitLock_, next);
+      timerSleepsUntil_ = 0;
+    }
+    submitLock_.unlock();
+    if (next <= time) os::spinFor(os::kMicrosecond);  // more to sort: gives submitters a turn at the lock
+  }
+  return true;
 }
 
 void Executor::admitDue() {
@@ -149,13 +160,13 @@ Executor::Step Executor::planDelay(Submission& submission) {
     delays_.promise(1);
   }
   ++delayed_;
-  addTimer(delays_, due, task);
+  addTimer(delays_, due, task, submission.submitted);
   return Step::kDone;
 }
 
-void Executor::addTimer(TimerHeap& heap, os::Nanos time, Task& task) {
-  heap.insert(time, task);
-  if (time >= timerSleepsUntil_) return;
+void Executor::addTimer(TimerHeap& heap, os::Nanos time, Task& task, os::Nanos now) {
+  heap.insert(time, task, now);
+  if (std::min(time, heap.sortingStart()) >= timerSleepsUntil_) return;
   timerSleepsUntil_ = 0;
   timersChanged_.notifyAll();
 }
@@ -183,7 +194,7 @@ void Executor::endPeriod(Runner& runner, Task& task, Ending ending, os::Nanos st
     markFree(runner);  // from here on a cancel may report the task as ended
     task.series().due = nextDue(task.series(), started);
     ++delayed_;
-    addTimer(delays_, task.series().due, task);
+    addTimer(delays_, task.series().due, task, started);
     return true;
   };
   andThen([&] { task.destroyResult(); },
@@ -202,6 +213,7 @@ void Executor::cancelTimers(bool notYetDueToo) {
   repeatWhile([&] {
     submitLock_.lock();
     Task* task = series_.popFront();
+    if (notYetDueToo) delays_.sortAll();
     dueFrom = std::min(dueFrom, delays_.size());
     while (task == nullptr && dueFrom > 0) {
       if (delays_[dueFrom - 1].time <= time) {

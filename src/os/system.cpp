@@ -77,6 +77,8 @@ ThreadId thisThread() { return syscall(SYS_gettid); }
 
 void* allocate(std::size_t bytes) { return std::malloc(bytes); }
 
+void* reallocate(void* memory, std::size_t bytes) { return std::realloc(memory, bytes); }
+
 void deallocate(void* memory) { std::free(memory); }
 
 void* mapPages(std::size_t bytes) {

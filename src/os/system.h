@@ -38,8 +38,9 @@ void detachThread(pthread_t thread);
 using ThreadId = long;
 ThreadId thisThread();
 
-// As malloc and free. Unlike `new`, they survive exhaustion in a library that a C host has loaded.
+// As malloc, realloc and free. Unlike `new`, they survive exhaustion in a library that a C host has loaded.
 [[nodiscard]] void* allocate(std::size_t bytes);
+[[nodiscard]] void* reallocate(void* memory, std::size_t bytes);
 void deallocate(void* memory);
 
 // Zeroed memory that goes back to the system when it is unmapped, wherever it lies. Null on exhaustion.

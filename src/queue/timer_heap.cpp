@@ -1,12 +1,16 @@
 #include "queue/timer_heap.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace libpool {
 namespace {
 
 constexpr std::size_t kWays = 8;
 constexpr std::size_t kSmallest = 64;
+
+// A heap this small is in the cache and cheap, and needs no extra wake-up for sorting.
+constexpr std::size_t kAlwaysSorted = 128;
 constexpr std::size_t kLargest = std::min<std::size_t>(Timing::kNowhere, SIZE_MAX / sizeof(TimerHeap::Entry));
 
 }  // namespace
@@ -16,10 +20,11 @@ bool TimerHeap::before(const Entry& left, const Entry& right) {
 }
 
 bool TimerHeap::resize(std::size_t capacity) {
-  auto* entries = capacity > kLargest ? nullptr : static_cast<Entry*>(os::allocate(capacity * sizeof(Entry)));
+  // The C library moves a large array by its page tables.
+  void* entries = capacity > kLargest ? nullptr : os::reallocate(entries_.get(), capacity * sizeof(Entry));
   if (entries == nullptr) return false;
-  std::copy_n(entries_.get(), size_, entries);
-  entries_.reset(entries);
+  std::ignore = entries_.release();
+  entries_.reset(static_cast<Entry*>(entries));
   capacity_ = capacity;
   return true;
 }
@@ -37,8 +42,8 @@ void TimerHeap::settle(std::size_t index, Entry entry) {
     put(index, entries_[(index - 1) / kWays]);
     index = (index - 1) / kWays;
   }
-  for (std::size_t child = index * kWays + 1; index >= start && child < size_; child = index * kWays + 1) {
-    const Entry* least = std::min_element(&entries_[child], entries_.get() + std::min(child + kWays, size_), before);
+  for (std::size_t child = index * kWays + 1; index >= start && child < sorted_; child = index * kWays + 1) {
+    const Entry* least = std::min_element(&entries_[child], entries_.get() + std::min(child + kWays, sorted_), before);
     if (!before(*least, entry)) break;
     put(index, *least);
     index = static_cast<std::size_t>(least - entries_.get());
@@ -46,21 +51,39 @@ void TimerHeap::settle(std::size_t index, Entry entry) {
   put(index, entry);
 }
 
-void TimerHeap::insert(os::Nanos time, Task& task) { settle(size_++, {time, &task}); }
+void TimerHeap::insert(os::Nanos time, Task& task, os::Nanos now) {
+  if (size_ >= kAlwaysSorted && time - now > 2 * kSortingLead) {
+    earliestUnsorted_ = std::min({earliestUnsorted_, time, os::kForever - 1});
+    return put(size_++, {time, &task});
+  }
+  if (sorted_ < size_) put(size_, entries_[sorted_]);
+  ++size_;
+  settle(sorted_++, {time, &task});
+}
+
+void TimerHeap::sortSome(std::size_t most) {
+  for (; most > 0 && sorted_ < size_; --most) {
+    const Entry entry = entries_[sorted_];
+    settle(sorted_++, entry);
+  }
+  if (sorted_ == size_) earliestUnsorted_ = os::kForever;
+}
 
 void TimerHeap::remove(Task& task) {
-  const std::uint32_t index = std::exchange(task.timing().*position_, Timing::kNowhere);
-  if (index == Timing::kNowhere) return;
-  // Starts the cache misses together.
-  __builtin_prefetch(&entries_[index]);
-  __builtin_prefetch(&entries_[index / kWays]);
-  __builtin_prefetch(&entries_[std::min(index * kWays + 1, size_ - 1)]);
-  if (index != --size_) settle(index, entries_[size_]);
+  std::size_t hole = std::exchange(task.timing().*position_, Timing::kNowhere);
+  if (hole == Timing::kNowhere) return;
+  if (hole < sorted_) {
+    if (hole != --sorted_) settle(hole, entries_[sorted_]);
+    hole = sorted_;
+  }
+  if (hole != --size_) put(hole, entries_[size_]);
+  if (sorted_ == size_) earliestUnsorted_ = os::kForever;
   // If there is no memory for the smaller array, the larger one serves.
-  if (capacity_ > kSmallest && size_ + promised_ < capacity_ / 8) resize(std::max(kSmallest, capacity_ / 4));
+  if (capacity_ > kSmallest && size_ + promised_ < capacity_ / 4) resize(capacity_ / 2);
 }
 
 Task& TimerHeap::pop() {
+  if (earliest() == earliestUnsorted_) sortAll();
   Task& task = *entries_[0].task;
   remove(task);
   return task;

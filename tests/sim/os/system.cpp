@@ -1,6 +1,7 @@
 // Takes the place of src/os/system.cpp.
 #include "os/system.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "machine/arena.h"
@@ -62,6 +63,14 @@ void detachThread(pthread_t thread) { scheduler::detach(static_cast<sim::ThreadI
 ThreadId thisThread() { return static_cast<ThreadId>(sim::currentThread()); }
 
 void* allocate(std::size_t bytes) { return obtain(bytes, alignof(std::max_align_t), kJunk); }
+
+void* reallocate(void* memory, std::size_t bytes) {
+  void* moved = allocate(bytes);
+  if (moved == nullptr || memory == nullptr) return moved;
+  std::memcpy(moved, memory, std::min(bytes, sim::arena::sizeOf(memory)));
+  deallocate(memory);
+  return moved;
+}
 
 void deallocate(void* memory) {
   if (memory != nullptr) giveBack(memory, __builtin_return_address(0));
