@@ -83,6 +83,11 @@ void release(const void* block) {
   blockSizes.erase(block);
 }
 
+void setLive(const void* memory, std::size_t bytes, bool live) {
+  const std::size_t partial = live ? 0 : -offsetOf(memory) % kWordBytes;
+  mark(offsetOf(memory) + partial, live ? bytes : (bytes - partial) / kWordBytes * kWordBytes, live);
+}
+
 std::size_t bytesInUse() { return inUse; }
 
 }  // namespace sim::arena

@@ -31,4 +31,7 @@ std::size_t sizeOf(const void* block);
 void release(const void* block);
 std::size_t bytesInUse();
 
+// For parts of a block. Only the words that lie wholly inside the range can die.
+void setLive(const void* memory, std::size_t bytes, bool live);
+
 }  // namespace sim::arena

@@ -61,6 +61,7 @@ ThreadId spawn(std::function<void()> body);
 void join(ThreadId thread, Site site = Site());
 ThreadId currentThread();
 int liveThreads();
+bool exiting();  // this thread has called pthread_exit
 
 // Lets other threads run.
 void yield(Site site = Site());

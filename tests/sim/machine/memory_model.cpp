@@ -306,7 +306,8 @@ std::uint64_t loadNewest(Cell cell) {
 void checkFree(const void* block, std::size_t bytes, const void* code) {
   const Access access = accessNow(code, true, false);
   const std::size_t start = arena::offsetOf(block);
-  for (std::size_t offset = start; offset < start + bytes; offset += kWordBytes) {
+  for (std::size_t offset = (start + kWordBytes - 1) / kWordBytes * kWordBytes; offset < start + bytes;
+       offset += kWordBytes) {
     if (Word* word = findWord(offset / kWordBytes)) checkAndRecord(*word, access);
   }
 }

@@ -10,6 +10,7 @@
 
 #include <cxxabi.h>
 #include <ucontext.h>
+#include <unwind.h>
 
 #include <algorithm>
 #include <array>
@@ -82,6 +83,8 @@ struct Thread {
   Wait wait;
   std::int64_t priority = 0;
   bool claimed = false;  // joined or detached
+  bool exiting = false;
+  _Unwind_Exception exit{};
   Site site;
 };
 
@@ -217,7 +220,8 @@ void threadMain() {
     self().body();
   } catch (const abi::__forced_unwind&) {  // pthread_exit
   }
-  scheduler::finishThread();
+  self().state = State::kFinished;
+  reschedule();
 }
 
 Thread& createThread(std::function<void()> body) {
@@ -286,6 +290,8 @@ int liveThreads() {
   for (const Thread& thread : threads()) count += thread.state != State::kFinished;
   return count;
 }
+
+bool exiting() { return self().exiting; }
 
 void yield(Site site) { scheduler::step(site); }
 void await(const std::function<bool()>& condition, Site site) { blockThenSeeAll({.condition = &condition}, site); }
@@ -358,9 +364,11 @@ void detach(ThreadId thread) {
   if (std::exchange(threadSlots[thread].claimed, true)) fail("a thread is joined or detached twice");
 }
 
-void finishThread() {
-  self().state = State::kFinished;
-  reschedule();
+// Unwinds as glibc does, down to threadMain.
+void exitThread() {
+  if (std::exchange(self().exiting, true)) fail("pthread_exit on a thread that is already exiting");
+  _Unwind_ForcedUnwind(
+      &self().exit, [](auto...) { return _URC_NO_REASON; }, nullptr);
   std::abort();
 }
 

@@ -19,7 +19,7 @@ void sleepOn(const void* address, Nanos deadline);
 void wake(const void* address, int count);
 
 void detach(ThreadId thread);
-[[noreturn]] void finishThread();
+[[noreturn]] void exitThread();
 int threadsStarted();
 
 // Counts a request, and says whether the injected fault refuses it.

@@ -1,4 +1,4 @@
-// Takes the place of src/os/system.cpp.
+// Takes the place of src/os/system.cpp and cpu_count.cpp.
 #include "os/system.h"
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include "machine/memory_model.h"
 #include "machine/scheduler.h"
 #include "os/cpu_count.h"
+#include "os/poison.h"
 
 namespace libpool::os {
 namespace {
@@ -19,17 +20,19 @@ constexpr int kJunk = 0xA5;
 
 void* obtain(std::size_t bytes, std::size_t alignment, int fill) {
   if (scheduler::refuses(sim::Resource::kMemory)) return nullptr;
-  return std::memset(sim::arena::allocate(bytes, alignment), fill, bytes);
+  void* memory = sim::arena::allocate(bytes, alignment);
+  scheduler::trace("allocate", memory, bytes);
+  return std::memset(memory, fill, bytes);
 }
 
 void giveBack(void* memory, const void* caller) {
+  scheduler::trace("free", memory, sim::arena::sizeOf(memory));
   sim::model::checkFree(memory, sim::arena::sizeOf(memory), caller);
   sim::arena::release(memory);
 }
 
 }  // namespace
 
-// The linker then has no need of the real one, whose answer depends on the host.
 std::uint32_t cpuCount() { return sim::cpus(); }
 
 Nanos now() { return sim::now(); }
@@ -74,6 +77,11 @@ void* reallocate(void* memory, std::size_t bytes) {
 
 void deallocate(void* memory) {
   if (memory != nullptr) giveBack(memory, __builtin_return_address(0));
+}
+
+void setPoisoned(void* memory, std::size_t bytes, bool poisoned) {
+  if (poisoned) sim::model::checkFree(memory, bytes, __builtin_return_address(0));
+  sim::arena::setLive(memory, bytes, !poisoned);
 }
 
 void* mapPages(std::size_t bytes) { return obtain(bytes, kPageBytes, 0); }

@@ -12,8 +12,9 @@ namespace sim {
 namespace {
 
 Job& jobOf(void* arg) { return *static_cast<Job*>(arg); }
+Pool& poolOf(void* context) { return *static_cast<Pool*>(context); }
 
-int callJob(void* arg, void** /*result*/) {
+int callJob(void* arg, void** result) {
   Job& job = jobOf(arg);
   CHECK(!job.running && !job.ended());
   CHECK(job.spec.period != 0 || job.runs() == 0);
@@ -25,6 +26,10 @@ int callJob(void* arg, void** /*result*/) {
   job.starts.push_back(now());
   job.thread = currentThread();
   job.data.write(1);
+  if (job.spec.result) {
+    CHECK_EQ(job.liveResults++, 0);
+    *result = &job;
+  }
   yield();
   job.returned = job.spec.body ? job.spec.body() : 0;
   return *job.returned;
@@ -37,6 +42,14 @@ void disposeJob(void* arg) {
   if (job.whenDisposed) job.whenDisposed();
   job.data.write(2);
   CHECK_EQ(++job.disposals, 1);
+  job.pool->meddle();
+}
+
+void destroyResult(void* result) {
+  Job& job = jobOf(result);
+  CHECK(!job.running && job.data.read() != 0);
+  CHECK_EQ(--job.liveResults, 0);
+  job.pool->meddle();
 }
 
 libpool_task_t taskFor(Job& job) {
@@ -45,6 +58,7 @@ libpool_task_t taskFor(Job& job) {
   task.call = callJob;
   task.arg = &job;
   task.destroy_arg = disposeJob;
+  task.destroy_result = spec.result ? destroyResult : nullptr;
   task.group = spec.group;
   task.delay_ns = spec.delay;
   task.period_ns = spec.period;
@@ -61,22 +75,20 @@ bool discards(std::uint32_t whenFull) {
   return whenFull == LIBPOOL_WHEN_FULL_DISCARD || whenFull == LIBPOOL_WHEN_FULL_DISCARD_OLDEST;
 }
 
-void checkExhaustionIsReal(libpool_status_t status) {
-  CHECK(faultReached() || !isOneOf(status, {LIBPOOL_NO_MEMORY, LIBPOOL_NO_THREAD}));
-}
-
-int spawnThread(void* /*context*/, libpool_run_fn entry, void* entryArg, void** thread) {
+int spawnThread(void* context, libpool_run_fn entry, void* entryArg, void** thread) {
   yield();
+  poolOf(context).meddle();
   if (scheduler::refuses(Resource::kThread)) return 1;
   *thread = new ThreadId(spawn([=] { entry(entryArg); }));
   yield();
   return 0;
 }
 
-void joinThread(void* /*context*/, void* thread) {
+void joinThread(void* context, void* thread) {
   auto* id = static_cast<ThreadId*>(thread);
   join(*id);
   delete id;
+  poolOf(context).meddle();
 }
 
 }  // namespace
@@ -88,11 +100,11 @@ void Job::checkEndedAs(libpool_status_t reported) {
   CHECK_EQ(data.read(), 2);
   CHECK_EQ(reported, outcome.value_or(reported));
   outcome = reported;
-  checkExhaustionIsReal(reported);
+  if (pool->disrupted() && runs() == 0 && isOneOf(reported, {LIBPOOL_ABORTED, LIBPOOL_NO_THREAD})) return;
   if (spec.period != 0) {
-    CHECK(reported != LIBPOOL_OK);
+    CHECK(reported != LIBPOOL_OK && (reported != LIBPOOL_NO_THREAD || pool->disrupted()));
   } else if (runs() == 0) {
-    CHECK(isOneOf(reported, {LIBPOOL_CANCELLED, LIBPOOL_EXPIRED, LIBPOOL_DISCARDED, LIBPOOL_NO_THREAD}));
+    CHECK(isOneOf(reported, {LIBPOOL_CANCELLED, LIBPOOL_EXPIRED, LIBPOOL_DISCARDED}));
   } else if (!returned) {
     CHECK_EQ(reported, LIBPOOL_ABORTED);
   } else if (*returned == 0) {
@@ -134,6 +146,7 @@ void Job::onDone(std::function<void()> then) {
     yield();
     if (job.whenDone) job.whenDone();
     CHECK_EQ(--job.doneCallsDue, 0);
+    job.pool->meddle();
   };
   CHECK_EQ(libpool_future_on_done(future, done, this), LIBPOOL_OK);
 }
@@ -142,7 +155,7 @@ void Job::release() { libpool_future_release(std::exchange(future, nullptr)); }
 
 // ---- Pool ----
 
-Pool::Pool(const PoolSpec& spec) : dropsAllowed_(discards(spec.whenFull)) {
+Pool::Pool(const PoolSpec& spec) : onFull_(spec.onFull), dropsAllowed_(discards(spec.whenFull)) {
   libpool_options_t options = LIBPOOL_OPTIONS_INIT;
   options.core_threads = spec.core;
   options.max_threads = spec.max;
@@ -153,14 +166,22 @@ Pool::Pool(const PoolSpec& spec) : dropsAllowed_(discards(spec.whenFull)) {
   options.flags = spec.flags;
   options.context = this;
   options.on_terminated = [](void* context) {
-    Pool& pool = *static_cast<Pool*>(context);
+    Pool& pool = poolOf(context);
     for (const Job& job : pool.jobs_) CHECK(!job.running && (!job.accepted() || job.ended()));
     CHECK_EQ(pool.workersInsideHooks_ + pool.tasksInsideHooks_, 0);
     yield();
     if (pool.whenTerminated) pool.whenTerminated();
     CHECK_EQ(++pool.terminations_, 1);
+    pool.meddle();
   };
-  if (coinFlip()) addHooks(options);
+  if (onFull_) {
+    options.on_full = [](void* context, const libpool_task_t*) {
+      yield();
+      poolOf(context).meddle();
+      return poolOf(context).onFull_();
+    };
+  }
+  if (spec.onlyJobs && coinFlip()) addHooks(options);
   if (random().oneIn(4)) {
     options.spawn_thread = spawnThread;
     options.join_thread = joinThread;
@@ -172,17 +193,23 @@ Pool::Pool(const PoolSpec& spec) : dropsAllowed_(discards(spec.whenFull)) {
 
 void Pool::addHooks(libpool_options_t& options) {
   options.on_worker_start = [](void* context) {
-    ++static_cast<Pool*>(context)->workersInsideHooks_;
+    ++poolOf(context).workersInsideHooks_;
     yield();
+    poolOf(context).meddle();
   };
   options.on_worker_exit = [](void* context) {
     yield();
-    --static_cast<Pool*>(context)->workersInsideHooks_;
+    --poolOf(context).workersInsideHooks_;
+    poolOf(context).meddle();
   };
-  options.before_task = [](void* context, void*) { ++static_cast<Pool*>(context)->tasksInsideHooks_; };
+  options.before_task = [](void* context, void*) {
+    ++poolOf(context).tasksInsideHooks_;
+    poolOf(context).meddle();
+  };
   options.after_task = [](void* context, void* arg, libpool_status_t, int, const char*) {
     CHECK(!jobOf(arg).ended());
-    --static_cast<Pool*>(context)->tasksInsideHooks_;
+    --poolOf(context).tasksInsideHooks_;
+    poolOf(context).meddle();
   };
 }
 
@@ -192,12 +219,22 @@ Pool::~Pool() {
   for (Job& job : jobs_) {
     if (job.future != nullptr) CHECK(job.get(0) != LIBPOOL_TIMEOUT);
     job.release();
+    if (job.spec.group == nullptr) CHECK_EQ(job.liveResults, 0);
   }
+}
+
+void Pool::meddle() const {
+  if (meddler_ && !freed_) meddler_();
+}
+
+void Pool::checkExhaustionIsReal(libpool_status_t status) const {
+  CHECK(disrupted() || !isOneOf(status, {LIBPOOL_NO_MEMORY, LIBPOOL_NO_THREAD}));
 }
 
 Job& Pool::addJob(TaskSpec spec) {
   if (discards(spec.whenFull)) allowDrops();
   Job& job = jobs_.emplace_back();
+  job.pool = this;
   job.mayNotRun = spec.delay > 0 || spec.period != 0 || spec.timeout != 0;
   job.spec = std::move(spec);
   job.submitTime = now();
@@ -310,12 +347,13 @@ void Pool::awaitSelfDestruction() {
 }
 
 void Pool::checkAllEnded() {
+  freed_ = true;
   CHECK_EQ(terminations_, 1);
   for (Job& job : jobs_) {
     CHECK_EQ(job.disposals, job.accepted());
     CHECK_EQ(job.data.read(), job.accepted() ? 2 : 0);
     if (!job.accepted()) CHECK_EQ(job.runs(), 0);
-    if (job.accepted() && !job.mayNotRun && !dropsAllowed_ && !faultReached()) CHECK_EQ(job.runs(), 1);
+    if (job.accepted() && !job.mayNotRun && !dropsAllowed_ && !disrupted()) CHECK_EQ(job.runs(), 1);
   }
 }
 
@@ -332,7 +370,7 @@ libpool_stats_t Pool::settledStats() {
   const auto count = [this](bool (*matches)(const Job&)) { return std::count_if(jobs_.begin(), jobs_.end(), matches); };
   const std::uint64_t ended = seen.succeeded + seen.failed + seen.cancelled + seen.discarded;
   CHECK_EQ(seen.accepted, ended + seen.running + seen.queued + seen.delayed);
-  CHECK_EQ(seen.accepted, count([](const Job& job) { return job.accepted() || job.runs() != 0; }));
+  CHECK_EQ(seen.accepted, count([](const Job& job) { return job.accepted(); }));
   CHECK_EQ(ended, count([](const Job& job) { return job.ended(); }));
   CHECK_EQ(seen.running, count([](const Job& job) { return job.running; }));
   CHECK_EQ(seen.succeeded, count([](const Job& job) { return job.returned == 0 && job.spec.period == 0; }));
@@ -350,7 +388,7 @@ void Pool::awaitJobs(Site site) {
 Group::Group(std::uint32_t flags) {
   const libpool_status_t status = libpool_group_create(flags, &handle_);
   CHECK(status == LIBPOOL_OK ? handle_ != nullptr : status == LIBPOOL_NO_MEMORY && handle_ == nullptr);
-  checkExhaustionIsReal(status);
+  CHECK(status == LIBPOOL_OK || faultReached());
 }
 
 void inParallel(std::initializer_list<std::function<void()>> actions) {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <initializer_list>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "libpool.h"
@@ -22,6 +23,7 @@ using Body = std::function<int()>;
 struct TaskSpec {
   Body body{};
   bool future = false;
+  bool result = false;  // each run makes one, for destroy_result
   libpool_group_t* group = nullptr;
   Nanos delay = 0;
   Nanos period = 0;
@@ -33,8 +35,11 @@ struct TaskSpec {
   std::uint32_t flags = 0;
 };
 
+class Pool;
+
 struct Job {
-  bool accepted() const { return submitted == LIBPOOL_OK; }
+  // Before the submit returns, which it never does if its thread exits, only the callbacks can tell.
+  bool accepted() const { return submitted ? submitted == LIBPOOL_OK : ended() || runs() != 0; }
   bool ended() const { return disposals != 0; }
   int runs() const { return static_cast<int>(starts.size()); }
 
@@ -46,6 +51,7 @@ struct Job {
   // Checks that the task is over, and that this outcome fits what it did.
   void checkEndedAs(libpool_status_t reported);
 
+  Pool* pool = nullptr;
   TaskSpec spec;
   libpool_future_t* future = nullptr;
   std::optional<libpool_status_t> submitted;
@@ -55,6 +61,7 @@ struct Job {
   bool running = false;
   std::optional<int> returned;
   int disposals = 0;  // calls of destroy_arg or reclaim
+  int liveResults = 0;
   bool mayNotRun = false;
   std::optional<libpool_status_t> outcome;
   std::function<void()> whenDisposed;
@@ -71,6 +78,8 @@ struct PoolSpec {
   std::uint32_t queue = LIBPOOL_QUEUE_FIFO;
   std::uint32_t whenFull = 0;
   std::uint64_t flags = 0;
+  std::function<std::uint32_t()> onFull{};
+  bool onlyJobs = true;  // else tasks are also submitted through handle(), so it gets no hooks
 };
 
 class Pool {
@@ -113,16 +122,26 @@ class Pool {
   // Says that the scenario may discard or cancel any job.
   void allowDrops() { dropsAllowed_ = true; }
 
+  // Has every callback end by calling `action`, which may throw or end the thread.
+  void meddleWith(std::function<void()> action) { meddler_ = std::move(action); }
+  void meddle() const;
+  // Whether a fault or a meddler may have kept a task from running, or a thread from starting.
+  bool disrupted() const { return faultReached() || meddler_ != nullptr; }
+
   std::function<void()> whenTerminated;
 
  private:
   void addHooks(libpool_options_t& options);
   Job& addJob(TaskSpec spec);
   void checkAllEnded();
+  void checkExhaustionIsReal(libpool_status_t status) const;
 
   libpool_t* handle_ = nullptr;
   std::deque<Job> jobs_;
+  std::function<std::uint32_t()> onFull_;
+  std::function<void()> meddler_;
   bool destroyed_ = false;
+  bool freed_ = false;
   bool dropsAllowed_ = false;
   int workersInsideHooks_ = 0;
   int tasksInsideHooks_ = 0;

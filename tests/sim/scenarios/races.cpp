@@ -185,6 +185,29 @@ SCENARIO(longQueueAgainstWorkersAndCancels, Kind::kRace) {
   pool.settledStats();
 }
 
+SCENARIO(queueKeepsOrderThroughCompaction, Kind::kRace) {
+  Pool pool({.core = 1, .onlyJobs = false});
+  struct Ticket {
+    int number;
+    int* lastRun;
+  };
+  constexpr int kTickets = 400;
+  int lastRun = -1;
+  std::deque<Ticket> tickets;
+  const libpool_run_fn run = [](void* arg) {
+    const Ticket& ticket = *static_cast<Ticket*>(arg);
+    CHECK_EQ(++*ticket.lastRun, ticket.number);
+  };
+  while (tickets.size() < kTickets) {
+    tickets.push_back({static_cast<int>(tickets.size()), &lastRun});
+    CHECK_EQ(libpool_execute(pool.handle(), run, &tickets.back()), LIBPOOL_OK);
+    if (random().oneIn(8)) pool.submit({});
+    for (std::uint32_t i = random().below(4); i > 0; --i) pool.submit({.future = true}).cancel(false);
+  }
+  pool.destroy();
+  CHECK_EQ(lastRun, kTickets - 1);
+}
+
 // ---- Resizing ----
 
 WEIGHTED_SCENARIO(shrinkAgainstIdle, Kind::kRace, 2) {

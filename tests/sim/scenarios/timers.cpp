@@ -197,14 +197,14 @@ SCENARIO(largestTimesNeitherOverflowNorHoldUpAShortTimer, Kind::kTimed) {
 // ---- Cost ----
 
 SCENARIO(cancelledTimersFreeTheirMemoryAtOnce, Kind::kTimed) {
-  constexpr int kTimers = 4000;
-  constexpr std::size_t kSpareBytes = 16 << 10;
+  constexpr int kTimers = 30'000;
+  constexpr std::size_t kSpareBytes = 1500 << 10;  // a pool keeps about 1 MiB of blocks to use again
   Pool pool({.core = 1});
   pool.submit({.delay = kHour});
   settle();
   const std::size_t before = bytesInUse();
   for (int i = 0; i < kTimers; ++i) pool.submit({.future = true, .delay = kHour + random().below(1000) * kSecond});
-  CHECK(bytesInUse() > before + 4 * kSpareBytes);
+  CHECK(bytesInUse() > before + 2 * kSpareBytes);
   for (Job& job : pool.jobs()) {
     if (job.future != nullptr) CHECK(job.cancel(false));
     job.release();
@@ -220,7 +220,7 @@ SCENARIO(finishedTaskLeavesNoDeadlineBehind, Kind::kTimed) {
   };
   runOne();
   const std::size_t before = bytesInUse();
-  for (int i = 0; i < 300; ++i) runOne();
+  for (int i = 0; i < 1000; ++i) runOne();
   CHECK(bytesInUse() <= before + (16 << 10));
 }
 

@@ -1,7 +1,10 @@
 // A pool of random shape, and a few threads that make random calls on it. As a sweep, this shows that each call either
 // works or reports exhaustion, that no task is lost, and that nothing leaks.
+#include <absl/cleanup/cleanup.h>
 #include <pthread.h>
 
+#include <algorithm>
+#include <set>
 #include <stdexcept>
 
 #include "scenarios/pool.h"
@@ -19,6 +22,9 @@ PoolSpec randomPool() {
   if (random().oneIn(4)) spec.flags |= LIBPOOL_POOL_CORE_TIMEOUT;
   if (random().oneIn(4)) spec.flags |= LIBPOOL_POOL_GROW_FIRST;
   if (spec.max == 1 && random().oneIn(4)) spec.flags |= LIBPOOL_POOL_SERIAL;
+  if (random().oneIn(4)) {
+    spec.onFull = [] { return random().pick<std::uint32_t>({LIBPOOL_WHEN_FULL_DEFAULT, LIBPOOL_WHEN_FULL_REJECT}); };
+  }
   return spec;
 }
 
@@ -26,22 +32,55 @@ class Workload {
  public:
   void run() {
     if (pool_.handle() == nullptr || group_.handle() == nullptr) return;
-    const auto client = [this] {
-      for (std::uint32_t calls = 2 + random().below(4); calls > 0; --calls) coinFlip() ? void(offer(2)) : otherCall();
-    };
-    inParallel({client, client, client});
+    runClients();
     if (coinFlip()) pool_.settledStats();
     if (coinFlip()) {
       pool_.awaitJobs();
       pool_.settledStats();
     }
+    finish();
+  }
+
+  // Callbacks of every kind call into the library too, or throw, or end their thread.
+  void runWithMeddling() {
+    pool_.meddleWith([this] { meddle(); });
+    runClients();
+    if (coinFlip()) {
+      sleep(10 * kSecond);
+      pool_.settledStats();
+    }
+    finish();
+  }
+
+ private:
+  void runClients() {
+    const auto client = [this] {
+      for (std::uint32_t calls = 2 + random().below(4); calls > 0; --calls) coinFlip() ? void(offer(2)) : otherCall();
+    };
+    inParallel({client, client, client});
+  }
+
+  void finish() {
     pool_.destroy();
     CHECK_EQ(liveThreads(), 1);
     CHECK(libpool_group_wait(group_.handle(), 0) != LIBPOOL_TIMEOUT);
   }
 
- private:
   bool serial() const { return (spec_.flags & LIBPOOL_POOL_SERIAL) != 0; }
+
+  void meddle() {
+    if (meddlesLeft_ == 0 || !random().oneIn(meddleOdds_)) return;
+    --meddlesLeft_;
+    if (random().oneIn(8)) throw std::runtime_error("thrown by a callback");
+    if (random().oneIn(3) && currentThread() != 0 && !exiting()) pthread_exit(nullptr);
+    const ThreadId self = currentThread();
+    meddling_.insert(self);
+    const absl::Cleanup done = [&] { meddling_.erase(meddling_.find(self)); };
+    random().oneIn(3) ? void(offer(0)) : otherCall();
+  }
+
+  // A callback that waits without limit may be what its own pool is waiting for.
+  bool mayWaitForever() const { return !meddling_.contains(currentThread()); }
 
   // Every body ends by itself, so that any wait for it does too. Each submits at most `depth` generations.
   void addBody(TaskSpec& task, int depth) {
@@ -89,13 +128,15 @@ class Workload {
         random().pick<std::uint32_t>({LIBPOOL_WHEN_FULL_DEFAULT, LIBPOOL_WHEN_FULL_BLOCK, LIBPOOL_WHEN_FULL_BLOCK,
                                       serial() ? LIBPOOL_WHEN_FULL_REJECT : LIBPOOL_WHEN_FULL_CALLER_RUNS,
                                       coinFlip() ? LIBPOOL_WHEN_FULL_DISCARD : LIBPOOL_WHEN_FULL_DISCARD_OLDEST});
-    if (task.whenFull == LIBPOOL_WHEN_FULL_BLOCK && random().oneIn(3)) task.blockTimeout = kMoment;
+    if (task.whenFull == LIBPOOL_WHEN_FULL_BLOCK && (random().oneIn(3) || !mayWaitForever()))
+      task.blockTimeout = kMoment;
     return task;
   }
 
   Job& offer(int depth) {
     TaskSpec task = plainTask();
     task.future = coinFlip();
+    task.result = random().oneIn(4);
     addBody(task, depth);
     addTiming(task);
     Job& job = pool_.offer(task);
@@ -114,7 +155,7 @@ class Workload {
     std::deque<Job>& jobs = pool_.jobs();
     if (jobs.empty()) return nullptr;
     Job& job = jobs[random().below(static_cast<std::uint32_t>(jobs.size()))];
-    if (!job.accepted() || job.future == nullptr) return nullptr;
+    if (job.submitted != LIBPOOL_OK || job.future == nullptr) return nullptr;
     await([] { return true; });  // stands for the hand-over of the handle from its submitter
     return &job;
   }
@@ -144,7 +185,7 @@ class Workload {
         return pool_.shutdown();
       case 1:
         pool_.shutdownNow();
-        return pool_.awaitTermination();
+        return mayWaitForever() ? pool_.awaitTermination() : void();
       default:
         pool_.allowDrops();
         return libpool_group_cancel(group_.handle(), coinFlip());
@@ -152,23 +193,24 @@ class Workload {
   }
 
   void otherCall() {
-    const Nanos timeout = random().pick({kMoment, kForever});
+    const Nanos timeout = mayWaitForever() && coinFlip() ? kForever : kMoment;
+    const auto checkWait = [this](libpool_status_t status) { CHECK(status != LIBPOOL_DEADLOCK || !mayWaitForever()); };
     switch (random().below(13)) {
       case 0:
       case 1:
         if (Job* job = someFuture()) job->cancel(coinFlip());
         return;
       case 2:
-        if (Job* job = someFuture()) CHECK(job->get(timeout) != LIBPOOL_DEADLOCK);
+        if (Job* job = someFuture()) checkWait(job->get(timeout));
         return;
       case 3:
         return reconfigure();
       case 4:
         return void(libpool_prestart(pool_.handle()));
       case 5:
-        return CHECK(isOneOf(libpool_wait_idle(pool_.handle(), timeout), {LIBPOOL_OK, LIBPOOL_TIMEOUT}));
+        return checkWait(libpool_wait_idle(pool_.handle(), timeout));
       case 6:
-        return CHECK(libpool_group_wait(group_.handle(), timeout) != LIBPOOL_DEADLOCK);
+        return checkWait(libpool_group_wait(group_.handle(), timeout));
       case 7:
         return collectOne(timeout);
       case 8:
@@ -185,8 +227,11 @@ class Workload {
   }
 
   const PoolSpec spec_ = randomPool();
-  const Group group_{LIBPOOL_GROUP_COLLECT};
+  const std::uint32_t meddleOdds_ = random().pick({2U, 6U, 16U});
+  int meddlesLeft_ = 4;
+  std::multiset<ThreadId> meddling_;
   Pool pool_{spec_};
+  const Group group_{LIBPOOL_GROUP_COLLECT};  // released first, since that may destroy the jobs' results
 };
 
 WEIGHTED_SCENARIO(randomCalls, Kind::kRace, 25) { Workload().run(); }

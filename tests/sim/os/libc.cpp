@@ -1,14 +1,13 @@
-// The C library's per-thread calls, for simulated threads. The linker's --wrap sends the core and the scenarios here.
+// The core's calls to the C library, for simulated threads. The linker's --wrap sends the core and the scenarios here.
 #include <pthread.h>
 #include <sched.h>
-#include <unwind.h>
+#include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <cstdlib>
 
 #include "machine/arena.h"
-#include "machine/machine.h"
+#include "machine/scheduler.h"
 
 namespace {
 
@@ -20,24 +19,13 @@ struct Specific {
 std::array<Specific, sim::arena::kMaxThreads> specifics;
 pthread_key_t lastKey = 0;
 
-std::array<_Unwind_Exception, sim::arena::kMaxThreads> exits;
-
-_Unwind_Reason_Code keepUnwinding(int, _Unwind_Action, _Unwind_Exception_Class, _Unwind_Exception*, _Unwind_Context*,
-                                  void*) {
-  return _URC_NO_REASON;
-}
-
 }  // namespace
 
 extern "C" {
 
 pthread_t __wrap_pthread_self() { return sim::currentThread(); }
 
-// Unwinds as glibc does. The scheduler catches it at the bottom of the stack.
-[[noreturn]] void __wrap_pthread_exit(void* /*result*/) {
-  _Unwind_ForcedUnwind(&exits[sim::currentThread()], keepUnwinding, nullptr);
-  std::abort();
-}
+[[noreturn]] void __wrap_pthread_exit(void* /*result*/) { sim::scheduler::exitThread(); }
 
 int __wrap_pthread_key_create(pthread_key_t* key, void (* /*destructor*/)(void*)) {
   *key = ++lastKey;
@@ -66,5 +54,11 @@ int __wrap_sched_getaffinity(pid_t /*thread*/, std::size_t size, cpu_set_t* set)
 int __wrap_sched_setaffinity(pid_t, std::size_t, const cpu_set_t*) { return 0; }
 int __wrap_pthread_setname_np(pthread_t, const char*) { return 0; }
 int __wrap_pthread_sigmask(int, const sigset_t*, sigset_t*) { return 0; }
+
+// Thousands of runs abort a task, and the library says so each time.
+ssize_t __real_write(int descriptor, const void* bytes, std::size_t count);
+ssize_t __wrap_write(int descriptor, const void* bytes, std::size_t count) {
+  return descriptor == STDERR_FILENO ? static_cast<ssize_t>(count) : __real_write(descriptor, bytes, count);
+}
 
 }  // extern "C"
