@@ -129,6 +129,15 @@ WEIGHTED_SCENARIO(workerIsFreeOnceItsTaskIsReported, Kind::kRace, 2) {
   }
 }
 
+SCENARIO(workerIsFreeOnceItsPeriodicTaskIsReported, Kind::kRace) {
+  Pool pool({.core = 1, .queue = kHandOff});
+  Job& job = pool.submit({.future = true, .period = kHour});
+  await([&] { return job.runs() == 1; });
+  job.cancel(false);
+  CHECK_EQ(job.get(), LIBPOOL_CANCELLED);
+  pool.submit({});
+}
+
 WEIGHTED_SCENARIO(capacityIsExactUnderContention, Kind::kRace, 2) {
   const std::uint32_t capacity = random().below(3);
   Pool pool({.core = oneOrTwo(), .max = 2, .capacity = capacity, .queue = capacity == 0 ? kHandOff : storingQueue()});

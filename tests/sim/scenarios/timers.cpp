@@ -289,6 +289,19 @@ SCENARIO(deadlineReachesATaskThatItsCallerRuns, Kind::kTimed) {
   open = true;
 }
 
+SCENARIO(retryFromAnExpiredTaskHoldsUpNoDeadline, Kind::kTimed) {
+  Pool pool({.core = 1,
+             .capacity = 1,
+             .whenFull = random().pick<std::uint32_t>({LIBPOOL_WHEN_FULL_BLOCK, LIBPOOL_WHEN_FULL_CALLER_RUNS})});
+  Job& running = pool.submit({.body = sleepUntilInterrupted, .future = true, .timeout = 2 * kSecond});
+  const auto retryTwice = [&] {
+    for (int i = 0; i < 2; ++i) pool.offer({.body = sleepUntilInterrupted, .timeout = 5 * kSecond});
+  };
+  pool.submit({.future = true, .timeout = kSecond}).onDone(retryTwice);
+  CHECK_EQ(running.get(), LIBPOOL_EXPIRED);
+  checkAt(now() - running.submitTime, 2 * kSecond);
+}
+
 SCENARIO(deadlineStillFiresAfterShutdownAndDuringDestroy, Kind::kTimed) {
   Pool pool(anyPool());
   Job& job = pool.submit({.body = sleepUntilInterrupted, .future = true, .timeout = 3 * kSecond});

@@ -235,6 +235,7 @@ class Workload {
 };
 
 WEIGHTED_SCENARIO(randomCalls, Kind::kRace, 25) { Workload().run(); }
+WEIGHTED_SCENARIO(randomCallsFromCallbacks, Kind::kRace, 20) { Workload().runWithMeddling(); }
 WEIGHTED_SCENARIO(randomCallsUnderExhaustion, Kind::kSweep, 15) { Workload().run(); }
 
 // Long enough to outgrow the first block of a queue or of the timer store.
@@ -251,6 +252,30 @@ WEIGHTED_SCENARIO(backlogUnderExhaustion, Kind::kSweep, 3) {
   open = true;
   pool.awaitJobs();
   for (const Job& job : pool.jobs()) CHECK(job.runs() == job.accepted() || job.spec.delay != 0);
+}
+
+SCENARIO(acceptedDeadlineAlwaysFires, Kind::kSweep) {
+  Pool pool({.core = 1});
+  if (pool.handle() == nullptr) return;
+  pool.offer({});
+  const auto offer = [&] { pool.offer({.body = sleepUntilInterrupted, .timeout = kMoment}); };
+  inParallel({offer, offer});
+  pool.awaitJobs();
+}
+
+SCENARIO(queuedTaskNeverWaitsForAWorkerThatFailedToStart, Kind::kSweep) {
+  Pool pool({.core = 1});
+  if (pool.handle() == nullptr) return;
+  bool over = false;
+  const auto awaitTask = [](void* flag, std::size_t, std::size_t) {
+    return await([flag] { return *static_cast<bool*>(flag); }), 0;
+  };
+  inParallel({[&] { libpool_parallel_for(pool.handle(), 2, 1, awaitTask, &over); },
+              [&] {
+                pool.offer({});
+                pool.awaitJobs();
+                over = true;
+              }});
 }
 
 SCENARIO(endingNeedsNoMemory, Kind::kRace) {
