@@ -1,7 +1,9 @@
 // Each scenario aims two or three calls at one another. The audit in pool.h and the machine's own checks apply to all.
 #include <pthread.h>
 
-#include <stdexcept>
+#include <algorithm>
+#include <deque>
+#include <vector>
 
 #include "scenarios/pool.h"
 
@@ -269,6 +271,14 @@ WEIGHTED_SCENARIO(shutdownNowAgainstStart, Kind::kRace, 2) {
   pool.awaitTermination();
 }
 
+SCENARIO(noTaskStartsBehindOneThatWasHandedBack, Kind::kRace) {
+  Pool pool(fixedPool(2));
+  for (int i = 0; i < 6; ++i) pool.submit({});
+  pool.shutdownNow();
+  pool.awaitTermination();
+  CHECK(std::is_partitioned(pool.jobs().begin(), pool.jobs().end(), [](const Job& job) { return job.runs() == 1; }));
+}
+
 SCENARIO(callerRunsAgainstShutdown, Kind::kRace) {
   Pool pool({.queue = kHandOff, .whenFull = LIBPOOL_WHEN_FULL_CALLER_RUNS});
   const auto offer = [&] { pool.offer({.body = sleepUntilInterrupted, .future = coinFlip()}); };
@@ -438,6 +448,38 @@ SCENARIO(releaseAgainstTheEnd, Kind::kRace) {
   pool.awaitJobs();
 }
 
+SCENARIO(holdersOfOneFutureReleaseItTogether, Kind::kRace) {
+  Pool pool(anyPool());
+  Job& job = pool.submit({.future = true, .result = true});
+  libpool_future_t* future = libpool_future_retain(std::exchange(job.future, nullptr));
+  const auto useThenRelease = [&] {
+    if (coinFlip()) CHECK_EQ(libpool_future_get(future, LIBPOOL_FOREVER, nullptr), LIBPOOL_OK);
+    CHECK(libpool_future_arg(future) == &job);
+    libpool_future_release(future);
+  };
+  inParallel({useThenRelease, useThenRelease, [&] { pool.destroy(); }});
+}
+
+// Futures that stay keep their slabs from emptying, so new records take the places of released ones.
+WEIGHTED_SCENARIO(releasedRecordsAreUsedAgain, Kind::kRace, 2) {
+  Pool pool(fixedPool(1));
+  std::vector<Job*> early;
+  std::vector<Job*> late;
+  for (int i = 0; i < 300; ++i) {
+    Job& job = pool.submit({.future = true});
+    if (i % 8 != 0) (i % 8 < 6 ? early : late).push_back(&job);
+  }
+  pool.awaitJobs();
+  const auto releaseAll = [](const std::vector<Job*>& jobs) {
+    for (Job* job : jobs) job->release();
+  };
+  const auto submitMore = [&] {
+    for (int i = 0; i < 100; ++i) pool.submit({.future = true});
+  };
+  releaseAll(early);
+  inParallel({[&] { releaseAll(late); }, submitMore});
+}
+
 WEIGHTED_SCENARIO(groupHandsOutEachMemberOnce, Kind::kRace, 2) {
   Pool first(anyPool());
   Pool second(anyPool());
@@ -572,6 +614,18 @@ WEIGHTED_SCENARIO(blockedSubmitterAgainstEveryWayOut, Kind::kRace, 2) {
   };
   inParallel(
       {letThrough, [&] { CHECK_EQ(*pool.offer(anyTask()).submitted, way == 0 ? LIBPOOL_SHUT_DOWN : LIBPOOL_OK); }});
+  open = true;
+  pool.destroy();
+}
+
+SCENARIO(blockedSubmittersFollowANewPolicy, Kind::kRace) {
+  Pool pool(blockingPool());
+  bool open = false;
+  pool.occupyWorker(open);
+  fill(pool);
+  const auto offer = [&] { CHECK_EQ(*pool.offer({}).submitted, LIBPOOL_FULL); };
+  const auto reject = [](libpool_options_t& options) { options.when_full = LIBPOOL_WHEN_FULL_REJECT; };
+  inParallel({offer, offer, [&] { CHECK_EQ(pool.reconfigure(reject), LIBPOOL_OK); }});
   open = true;
   pool.destroy();
 }
