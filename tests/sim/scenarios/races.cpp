@@ -618,6 +618,18 @@ WEIGHTED_SCENARIO(blockedSubmitterAgainstEveryWayOut, Kind::kRace, 2) {
   pool.destroy();
 }
 
+WEIGHTED_SCENARIO(blockedSubmitterAgainstGroupCancel, Kind::kRace, 2) {
+  Pool pool(blockingPool());
+  const Group group;
+  bool open = false;
+  pool.occupyWorker(open);
+  fill(pool);
+  inParallel({[&] { CHECK_EQ(*pool.offer({.group = group.handle()}).submitted, LIBPOOL_CANCELLED); },
+              [&] { libpool_group_cancel(group.handle(), 0); }});
+  open = true;
+  pool.destroy();
+}
+
 SCENARIO(blockedSubmittersFollowANewPolicy, Kind::kRace) {
   Pool pool(blockingPool());
   bool open = false;
