@@ -61,6 +61,8 @@ ThreadId spawn(std::function<void()> body);
 void join(ThreadId thread, Site site = Site());
 ThreadId currentThread();
 int liveThreads();
+// Stands for the destructor of one thread_local.
+void atThreadExit(std::function<void()> destructor);
 bool exiting();  // this thread has called pthread_exit
 
 // Lets other threads run.

@@ -79,6 +79,7 @@ struct Context {
 struct Thread {
   Context context;
   std::function<void()> body;
+  std::function<void()> atExit;
   State state = State::kRunnable;
   Wait wait;
   std::int64_t priority = 0;
@@ -220,6 +221,7 @@ void threadMain() {
     self().body();
   } catch (const abi::__forced_unwind&) {  // pthread_exit
   }
+  if (self().atExit) self().atExit();
   self().state = State::kFinished;
   reschedule();
 }
@@ -291,6 +293,7 @@ int liveThreads() {
   return count;
 }
 
+void atThreadExit(std::function<void()> destructor) { self().atExit = std::move(destructor); }
 bool exiting() { return self().exiting; }
 
 void yield(Site site) { scheduler::step(site); }

@@ -112,7 +112,9 @@ void Job::checkEndedAs(libpool_status_t reported) {
   } else {
     CHECK(isOneOf(reported, {LIBPOOL_FAILED, LIBPOOL_CANCELLED, LIBPOOL_EXPIRED}));
   }
-  if (reported == LIBPOOL_EXPIRED) CHECK(spec.timeout != 0 && now() - submitTime >= spec.timeout);
+  // Deadlines fire early if the timer thread is ended and cannot be replaced.
+  if (reported == LIBPOOL_EXPIRED)
+    CHECK(spec.timeout != 0 && (now() - submitTime >= spec.timeout || pool->disrupted()));
   if (reported == LIBPOOL_DISCARDED) CHECK(spec.delay <= 0 && spec.period == 0);
 }
 
@@ -182,7 +184,7 @@ Pool::Pool(const PoolSpec& spec) : onFull_(spec.onFull), dropsAllowed_(discards(
     };
   }
   if (spec.onlyJobs && coinFlip()) addHooks(options);
-  if (random().oneIn(4)) {
+  if (spec.mayUseFactory && random().oneIn(4)) {
     options.spawn_thread = spawnThread;
     options.join_thread = joinThread;
   }

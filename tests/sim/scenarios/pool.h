@@ -79,6 +79,7 @@ struct PoolSpec {
   std::uint32_t whenFull = 0;
   std::uint64_t flags = 0;
   std::function<std::uint32_t()> onFull{};
+  bool mayUseFactory = true;
   bool onlyJobs = true;  // else tasks are also submitted through handle(), so it gets no hooks
 };
 

@@ -78,6 +78,25 @@ WEIGHTED_SCENARIO(everyQueuedTaskWakesAWorker, Kind::kRace, 3) {
   pool.awaitJobs();
 }
 
+// Workers that collide over tiny tasks leave them to one. All must come back for the tasks behind.
+WEIGHTED_SCENARIO(workersThatStoodAsideComeBack, Kind::kRace, 6) {
+  Pool pool({.core = 3,
+             .keepAlive = kMoment,
+             .flags = random().pick<std::uint64_t>({0, LIBPOOL_POOL_CORE_TIMEOUT}),
+             .onlyJobs = false});
+  bool open = false;
+  for (int i = 0; i < 3; ++i) pool.occupyWorker(open);
+  const std::vector<void*> arguments(random().pick({20, 60, 120}));
+  libpool_task_t tiny = LIBPOOL_TASK_INIT;
+  tiny.run = [](void*) {};
+  CHECK_EQ(libpool_submit_batch(pool.handle(), &tiny, arguments.data(), arguments.size(), nullptr), LIBPOOL_OK);
+  int arrived = 0;
+  submitRendezvous(pool, arrived, 2, 3);
+  open = true;
+  submitRendezvous(pool, arrived, 1, 3);
+  pool.awaitJobs();
+}
+
 SCENARIO(batchWakesEnoughWorkers, Kind::kRace) {
   Pool pool(coinFlip() ? fixedPool(3) : elasticPool(3));
   prestart(pool);
@@ -332,6 +351,22 @@ SCENARIO(poolDestroysItselfWhenTerminated, Kind::kRace) {
   pool.submit({.body = [&] { return await([&] { return submitted; }), pool.shutdown(), 0; }});
   pool.submit({.delay = coinFlip() ? kMoment : 0});
   submitted = true;
+  pool.awaitSelfDestruction();
+}
+
+SCENARIO(poolIsDestroyedByAThreadLocalDestructor, Kind::kRace) {
+  PoolSpec spec = elasticPool(2);
+  spec.mayUseFactory = false;  // the library cannot tell what a custom thread does once it has left
+  Pool pool(spec);
+  bool handedOver = false;
+  const auto destroy = [&] {
+    await([&] { return handedOver; });
+    pool.destroyFromInside();
+  };
+  pool.submit({.body = [&] { return atThreadExit(destroy), 0; }});
+  pool.submit({.delay = coinFlip() ? kMoment : 0});
+  if (coinFlip()) pool.shutdown();
+  handedOver = true;
   pool.awaitSelfDestruction();
 }
 

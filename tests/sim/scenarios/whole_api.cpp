@@ -43,6 +43,7 @@ class Workload {
 
   // Callbacks of every kind call into the library too, or throw, or end their thread.
   void runWithMeddling() {
+    if (random().oneIn(3)) inject({.resource = Resource::kThread, .nth = 1 + random().below(4), .lasting = coinFlip()});
     pool_.meddleWith([this] { meddle(); });
     runClients();
     if (coinFlip()) {
@@ -268,7 +269,8 @@ SCENARIO(queuedTaskNeverWaitsForAWorkerThatFailedToStart, Kind::kSweep) {
   if (pool.handle() == nullptr) return;
   bool over = false;
   const auto awaitTask = [](void* flag, std::size_t, std::size_t) {
-    return await([flag] { return *static_cast<bool*>(flag); }), 0;
+    if (libpool_worker_index() < 0) await([flag] { return *static_cast<bool*>(flag); });
+    return 0;
   };
   inParallel({[&] { libpool_parallel_for(pool.handle(), 2, 1, awaitTask, &over); },
               [&] {
