@@ -25,3 +25,4 @@ catch2_main_dep = declare_dependency(
 subdir('sim')
 subdir('hosts')
 subdir('cpp')
+subdir('contract')

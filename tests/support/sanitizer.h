@@ -1,14 +1,16 @@
+// Whether this build has AddressSanitizer or ThreadSanitizer, under which tests scale their counts down.
 #pragma once
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SUPPORT_SANITIZED true
+#elif defined(__has_feature)
+#define SUPPORT_SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#else
+#define SUPPORT_SANITIZED false
+#endif
 
 namespace support {
 
-// Whether this build has AddressSanitizer or ThreadSanitizer, under which tests scale their counts down.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-inline constexpr bool kSanitized = true;
-#elif defined(__has_feature)
-inline constexpr bool kSanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
-#else
-inline constexpr bool kSanitized = false;
-#endif
+inline constexpr bool kSanitized = SUPPORT_SANITIZED;
 
 }  // namespace support

@@ -1,0 +1,283 @@
+// Memory follows the tasks that have not ended, and an idle pool uses no CPU.
+#include <random>
+#include <string>
+
+#include "heap.h"
+#include "rig.h"
+
+namespace contract {
+namespace {
+
+constexpr int kMillion = kSanitized ? 5'000 : 1'000'000;
+constexpr int kBurst = kMillion / 4;
+// What a pool may hold while it has only a few tasks, and what it may keep in stock after a burst.
+constexpr int64_t kSlack = 512 << 10;
+constexpr int64_t kStock = 3 << 20;
+// What a waiting task may cost, with its share of the queue.
+constexpr int64_t kBytesPerTask = 1024;
+
+// A way for a task to wait behind a held worker.
+struct Store {
+  const char* name;
+  uint32_t queue;
+  libpool_task_t task;
+  bool distinctPriorities = false;
+};
+
+constexpr Store kFifo = {"FIFO", LIBPOOL_QUEUE_FIFO, {}};
+
+Store eachStore() {
+  static constexpr Store kStores[] = {kFifo,
+                                      {"one priority", LIBPOOL_QUEUE_PRIORITY, {}},
+                                      {"distinct priorities", LIBPOOL_QUEUE_PRIORITY, {}, true},
+                                      {"delayed", LIBPOOL_QUEUE_FIFO, {.delay_ns = kHour}},
+                                      {"with a deadline", LIBPOOL_QUEUE_FIFO, {.timeout_ns = kHour}}};
+  return GENERATE(from_range(std::begin(kStores), std::end(kStores)));
+}
+
+class Backlog : public Rig {
+ public:
+  explicit Backlog(const Store& store) : Rig({.core_threads = 1, .queue = store.queue}), store_(store) {
+    store_.task.size = sizeof(libpool_task_t);
+    store_.task.run = doNothing;
+    occupy();
+  }
+
+  void add(libpool_future_t** future) {
+    if (store_.distinctPriorities) store_.task.priority = static_cast<int32_t>(random_());
+    must(libpool_submit_task(*this, &store_.task, future));
+  }
+
+  static void cancel(Future& future) {
+    if (libpool_future_cancel(future, 0) != 1) die("a waiting task was not cancelled");
+    future.reset();
+  }
+
+  void addAndCancel(int count) {
+    Future future;
+    for (int i = 0; i < count; ++i) {
+      add(future.out());
+      cancel(future);
+    }
+  }
+
+ private:
+  Store store_;
+  std::minstd_rand random_;
+};
+
+TEST_CASE("Ten million submit-and-cancel pairs behind a blocked worker leave memory flat", "[cost]") {
+  Backlog backlog(kFifo);
+  backlog.add(nullptr);
+  const HeapMeter heap;
+  backlog.addAndCancel(10 * kMillion);
+  CHECK(heap.peakGrowth() < kSlack);
+}
+
+TEST_CASE("The few tasks kept among many cancelled ones cost only their own memory", "[cost]") {
+  const Store store = eachStore();
+  INFO(store.name);
+  constexpr int kBetween = kSanitized ? 20 : 250;
+  constexpr int kKept = kSanitized ? 100 : 1000;
+  Backlog backlog(store);
+  const HeapMeter heap;
+  for (int i = 0; i < kKept; ++i) {
+    backlog.add(nullptr);
+    backlog.addAndCancel(kBetween);
+  }
+  CHECK(heap.peakGrowth() < kSlack + kKept * kBytesPerTask);
+}
+
+TEST_CASE("A window of tasks cancelled in random order leaves memory flat", "[cost]") {
+  const Store store = eachStore();
+  INFO(store.name);
+  std::vector<Future> window(200);
+  std::minstd_rand random(1);
+  Backlog backlog(store);
+  const HeapMeter heap;
+  for (int i = 0; i < kMillion / 5; ++i) {
+    Future& future = window[random() % window.size()];
+    if (future != nullptr) Backlog::cancel(future);
+    backlog.add(future.out());
+  }
+  CHECK(heap.peakGrowth() < kSlack + 200 * kBytesPerTask);
+}
+
+TEST_CASE("Cancelling a burst gives its memory back while the worker is still blocked", "[cost]") {
+  const Store store = eachStore();
+  INFO(store.name);
+  std::vector<Future> futures(kBurst);
+  Backlog backlog(store);
+  const HeapMeter heap;
+  for (Future& future : futures) backlog.add(future.out());
+  CHECK((kSanitized || heap.growth() > kStock));
+  for (Future& future : futures) Backlog::cancel(future);
+  CHECK(heap.growth() < kStock);
+}
+
+// A future cannot move, so scattered survivors hold on to the blocks around them.
+TEST_CASE("The memory between the survivors of a burst serves later bursts", "[cost]") {
+  const Store store = eachStore();
+  INFO(store.name);
+  std::vector<Future> futures(kSanitized ? 1000 : 20'000);
+  Backlog backlog(store);
+  const auto burstAndKeepAFew = [&] {
+    for (Future& future : futures) backlog.add(future.out());
+    for (size_t i = 0; i < futures.size(); ++i) i % 500 == 0 ? futures[i].reset() : Backlog::cancel(futures[i]);
+  };
+  const HeapMeter heap;
+  burstAndKeepAFew();
+  const int64_t firstPeak = heap.peakGrowth();
+  for (int burst = 1; burst < 10; ++burst) burstAndKeepAFew();
+  CHECK(heap.peakGrowth() <= 2 * firstPeak);
+}
+
+TEST_CASE("A burst gives its memory back once it has run or been drained", "[cost]") {
+  const Store store = eachStore();
+  INFO(store.name);
+  Backlog backlog(store);
+  const HeapMeter heap;
+  for (int i = 0; i < kBurst; ++i) backlog.add(nullptr);
+  CHECK((kSanitized || heap.growth() > kStock));
+  if (store.task.delay_ns > 0) libpool_shutdown_now(backlog, nullptr, nullptr);
+  backlog.drain();
+  CHECK(heap.growth() < kStock);
+}
+
+TEST_CASE("Discarding the oldest behind a blocked worker leaves memory flat", "[cost]") {
+  const uint32_t queue = eachStoringQueue();
+  Rig rig({.core_threads = 1, .queue_capacity = 10, .queue = queue, .when_full = LIBPOOL_WHEN_FULL_DISCARD_OLDEST});
+  rig.occupy();
+  const HeapMeter heap;
+  for (int i = 0; i < kMillion / 5; ++i) must(libpool_execute(rig, doNothing, nullptr));
+  CHECK(heap.peakGrowth() < kSlack);
+}
+
+TEST_CASE("parallel_for behind a blocked worker leaves memory flat", "[cost]") {
+  Rig rig;
+  rig.occupy();
+  const HeapMeter heap;
+  const auto body = [](void* /*arg*/, size_t /*begin*/, size_t /*end*/) { return 0; };
+  for (int i = 0; i < kMillion / 10; ++i) must(libpool_parallel_for(rig, 4, 1, body, nullptr));
+  CHECK(heap.peakGrowth() < kSlack);
+}
+
+TEST_CASE("A group that does not collect keeps nothing of its ended members", "[cost]") {
+  const Group group = makeGroup();
+  Backlog backlog({"members", LIBPOOL_QUEUE_FIFO, {.group = group}});
+  const HeapMeter heap;
+  backlog.addAndCancel(kMillion / 5);
+  CHECK(heap.peakGrowth() < kSlack);
+}
+
+struct Fork {
+  int depth;
+  bool throughGroup;
+  int64_t leaves = 1;
+};
+
+int forkAndJoin(void* arg, void** /*result*/) {
+  Fork& parent = *static_cast<Fork*>(arg);
+  if (parent.depth == 0) return 0;
+  Fork children[2] = {{parent.depth - 1, parent.throughGroup}, {parent.depth - 1, parent.throughGroup}};
+  Future futures[2];
+  const Group group = parent.throughGroup ? makeGroup() : Group();
+  for (int i = 0; i < 2; ++i) {
+    const libpool_task_t task = {.size = sizeof(task), .call = forkAndJoin, .arg = &children[i], .group = group};
+    must(libpool_submit_task(libpool_current(), &task, futures[i].out()));
+  }
+  if (parent.throughGroup) must(libpool_group_wait(group, LIBPOOL_FOREVER));
+  for (const Future& future : futures) must(libpool_future_get(future, LIBPOOL_FOREVER, nullptr));
+  parent.leaves = children[0].leaves + children[1].leaves;
+  return 0;
+}
+
+TEST_CASE("Recursive fork-join finishes on one worker or several, with memory flat", "[cost]") {
+  constexpr int kDepth = kSanitized ? 9 : 16;
+  const uint32_t queue = eachStoringQueue();
+  const Rig rig({.core_threads = GENERATE(1U, 3U), .queue = queue});
+  Fork root = {kDepth, GENERATE(false, true)};
+  must(libpool_prestart(rig));
+  const HeapMeter heap;
+  Future future;
+  must(libpool_submit(rig, forkAndJoin, &root, future.out()));
+  REQUIRE(outcomeOf(future) == LIBPOOL_OK);
+  CHECK(root.leaves == 1 << kDepth);
+  CHECK(heap.peakGrowth() < kSlack);
+}
+
+TEST_CASE("A chain of a thousand nested waits finishes on one worker", "[cost]") {
+  Rig rig({.core_threads = 1, .stack_size = 16 << 20});
+  int depth = 0;
+  const Body descend = [&] { return ++depth == 1000 ? LIBPOOL_OK : rig.run(descend).join(); };
+  CHECK(rig.run(descend).outcome() == LIBPOOL_OK);
+  CHECK(depth == 1000);
+}
+
+TEST_CASE("Plain tasks allocate nothing in steady state", "[cost]") {
+  const uint32_t queue = GENERATE(as<uint32_t>{}, LIBPOOL_QUEUE_FIFO, LIBPOOL_QUEUE_HANDOFF);
+  const bool isFifo = queue == LIBPOOL_QUEUE_FIFO;
+  const Rig rig(
+      {.core_threads = 2, .queue_capacity = isFifo ? 100U : 0U, .queue = queue, .when_full = LIBPOOL_WHEN_FULL_BLOCK});
+  const libpool_task_t owning = {.size = sizeof(owning), .call = succeed, .destroy_arg = doNothing};
+  const int pairs = isFifo ? kMillion / 10 : 2000;
+  const HeapMeter heap;
+  // The first rounds may grow the queue to its working size.
+  CHECK(eventually([&] {
+    const int64_t before = heap.allocations();
+    for (int i = 0; i < pairs; ++i) {
+      must(libpool_execute(rig, doNothing, nullptr));
+      must(libpool_submit_task(rig, &owning, nullptr));
+    }
+    must(libpool_wait_idle(rig, kHangNs));
+    return heap.allocations() == before;
+  }));
+}
+
+TEST_CASE("A destroyed pool leaves nothing behind", "[cost]") {
+  const auto liveAndDie = [] {
+    const Group group = makeGroup(LIBPOOL_GROUP_COLLECT);
+    Backlog backlog({"everything", LIBPOOL_QUEUE_PRIORITY, {.group = group, .timeout_ns = kHour}, true});
+    for (int i = 0; i < 10; ++i) backlog.add(nullptr);
+  };
+  liveAndDie();
+  const HeapMeter heap;
+  for (int i = 0; i < 200; ++i) liveAndDie();
+  CHECK(heap.growth() < 200 * 8);
+}
+
+// Empty unless all `count` threads are asleep.
+std::string contextSwitchesOf(const std::string& prefix, size_t count) {
+  const std::vector<std::string> threads = threadsNamed(prefix);
+  std::string switches;
+  for (const std::string& thread : threads) {
+    if (!threadStatus(thread, "State").starts_with("S")) return "";
+    switches += threadStatus(thread, "voluntary_ctxt_switches") + "+";
+    switches += threadStatus(thread, "nonvoluntary_ctxt_switches") + " ";
+  }
+  return threads.size() == count ? switches : "";
+}
+
+TEST_CASE("Idle pools make no wake-ups, also with timers pending", "[cost]") {
+  Rig fixed({.core_threads = 2, .name = "idle"});
+  Rig cached({.max_threads = 2, .keep_alive_ns = kHour, .queue = LIBPOOL_QUEUE_HANDOFF, .name = "idle"});
+  Rig prioritised({.core_threads = 2, .queue = LIBPOOL_QUEUE_PRIORITY, .name = "idle"});
+  for (Rig* rig : {&fixed, &cached, &prioritised}) {
+    rig->occupy();
+    rig->occupy();
+    rig->drain();
+  }
+  prioritised.submit({.period_ns = kHour, .timeout_ns = 2 * kHour});
+  Rig timerOnly({.max_threads = 1, .name = "idle"});
+  timerOnly.submit({.delay_ns = kHour});
+  constexpr size_t kThreads = 6 + 2;  // workers and timers
+  // The threads may still be going to sleep during the first window.
+  CHECK(eventually([] {
+    const std::string before = contextSwitchesOf("idle-", kThreads);
+    return !before.empty() && libpool_sleep(1100 * LIBPOOL_MILLISECOND) == LIBPOOL_OK &&
+           contextSwitchesOf("idle-", kThreads) == before;
+  }));
+}
+
+}  // namespace
+}  // namespace contract
