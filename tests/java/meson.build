@@ -1,0 +1,15 @@
+# The JDK's ThreadPoolExecutor and libpool play the same seeded scripts. For more of them:
+#   java tests/java/Recorder.java FILE SCRIPTS FIRST_SEED && BUILD_DIR/tests/java/replay FILE
+recording = custom_target('java_recording',
+  input: 'Recorder.java',
+  output: 'recording.txt',
+  command: [find_program('java', native: true), '-XX:TieredStopAtLevel=1', '@INPUT@', '@OUTPUT@', '200', '1'],
+)
+
+replay = executable('replay', 'replay.cpp',
+  dependencies: [support_dep, libpool_dep],
+  override_options: ['optimization=0'],
+)
+
+test('same as ThreadPoolExecutor', replay, args: recording, suite: 'java', timeout: 300)
+test('a difference is noticed', replay, args: files('false_recording.txt'), suite: 'java', should_fail: true)
