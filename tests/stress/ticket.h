@@ -1,0 +1,163 @@
+// A ticket is a task's argument, and the record of all that was done to it.
+#pragma once
+
+#include <libpool.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdint>
+#include <stdexcept>
+
+#include "handles.h"
+
+namespace stress {
+
+using support::Future;
+
+inline void require(bool holds, const char* promise) {
+  if (!holds) support::die(promise);
+}
+
+inline constexpr int64_t kMicrosecond = 1000;
+
+enum class Behaviour : uint8_t {
+  kSucceed,
+  kFail,
+  kGiveResult,
+  kNap,         // fails if it is interrupted
+  kSpawn,       // submits the next ticket
+  kForkJoin,    // submits the next ticket and waits for it
+  kThrow,       // needs someone to tell
+  kExitThread,  // the same, and must run on a worker
+  kRepeat,      // periodic; fails on its last run
+};
+
+// The counters are not atomic: the contract orders every access, and ThreadSanitizer checks that it does.
+struct Ticket {
+  static constexpr int kRepeats = 3;
+
+  // The submitter's.
+  Behaviour behaviour = Behaviour::kSucceed;
+  bool owned = false;              // has destroy_arg
+  uint8_t answer = LIBPOOL_EMPTY;  // until it is submitted
+  uint8_t donesDue = 0;
+
+  // The task's and its callbacks'.
+  uint8_t runs = 0;
+  uint8_t releases = 0;  // by destroy_arg or reclaim
+  uint8_t liveResults = 0;
+  uint8_t dones = 0;
+  bool running = false;
+  bool succeeded = false;
+  bool woken = false;
+
+  static Ticket& of(void* arg) { return *static_cast<Ticket*>(arg); }
+
+  libpool_task_t describe() {
+    owned = true;
+    libpool_task_t task = LIBPOOL_TASK_INIT;
+    task.call = call;
+    task.arg = this;
+    task.destroy_arg = release;
+    if (behaviour == Behaviour::kGiveResult) task.destroy_result = [](void* result) { --of(result).liveResults; };
+    return task;
+  }
+
+  static void run(void* arg) { call(arg, nullptr); }
+
+  static int call(void* arg, void** result) {
+    Ticket& ticket = of(arg);
+    require(ticket.releases == 0, "a task does not run after it has ended");
+    require(!ticket.running, "runs of one task do not overlap");
+    ++ticket.runs;
+    ticket.running = true;
+    const int error = ticket.behave(result);
+    ticket.running = false;
+    ticket.succeeded = error == 0 && ticket.behaviour != Behaviour::kRepeat;
+    return error;
+  }
+
+  static void release(void* arg) {
+    require(!of(arg).running, "an argument outlives its task's run");
+    ++of(arg).releases;
+  }
+
+  // Checks what a future says against what happened.
+  void confirm(libpool_future_t* future, libpool_status_t outcome) const {
+    require(!owned || releases == 1, "a task is reported only after destroy_arg");
+    require((outcome == LIBPOOL_OK) == succeeded, "OK means that the task ran and returned 0");
+    require(outcome != LIBPOOL_DISCARDED || runs == 0, "a discarded task has not run");
+    require((outcome == LIBPOOL_ABORTED) == (aborts() && runs > 0), "ABORTED means that the task threw or exited");
+    require(outcome != LIBPOOL_FAILED || libpool_future_error(future) == 1, "a failed task has its error");
+    void* result = nullptr;
+    require(libpool_future_get(future, 0, &result) == outcome, "an outcome does not change");
+    if (behaviour == Behaviour::kGiveResult && succeeded) require(result == this && liveResults == 1, "a result lives");
+  }
+
+  // Once the pool, the futures and the groups are all gone.
+  void audit() const {
+    const int accepted = answer == LIBPOOL_OK ? 1 : 0;
+    require(runs <= accepted * (behaviour == Behaviour::kRepeat ? kRepeats : 1),
+            "a task runs at most once, if accepted");
+    require(owned ? releases == accepted : runs + releases <= accepted, "an accepted task ends exactly once");
+    require(liveResults == 0, "a result is destroyed exactly once");
+    require(dones == donesDue, "on_done is called exactly once");
+  }
+
+  [[nodiscard]] bool aborts() const { return behaviour == Behaviour::kThrow || behaviour == Behaviour::kExitThread; }
+
+ private:
+  int behave(void** result) {
+    switch (behaviour) {
+      case Behaviour::kSucceed:
+        return 0;
+      case Behaviour::kFail:
+        return 1;
+      case Behaviour::kGiveResult:
+        *result = this;
+        ++liveResults;
+        return 0;
+      case Behaviour::kNap:
+        return nap();
+      case Behaviour::kSpawn:
+      case Behaviour::kForkJoin:
+        return submitChild();
+      case Behaviour::kThrow:
+        running = false;
+        throw std::runtime_error("thrown on purpose");
+      case Behaviour::kExitThread:
+        running = false;
+        pthread_exit(nullptr);
+      case Behaviour::kRepeat:
+        return runs == kRepeats ? 1 : 0;
+    }
+    return 0;
+  }
+
+  int nap() {
+    const auto wake = [](void* arg) { require(!std::exchange(of(arg).woken, true), "wake is called once"); };
+    support::must(libpool_on_interrupt(wake, this));
+    const bool cutShort = libpool_sleep(20 * kMicrosecond) == LIBPOOL_INTERRUPTED;
+    support::must(libpool_on_interrupt(nullptr, nullptr));
+    require(!(cutShort || woken) || libpool_interrupted() != 0, "only an interrupt wakes a task");
+    return cutShort ? 1 : 0;
+  }
+
+  int submitChild() {
+    Ticket& child = this[1];
+    const libpool_task_t task = child.describe();
+    Future future;
+    child.answer =
+        libpool_submit_task(libpool_current(), &task, behaviour == Behaviour::kForkJoin ? future.out() : nullptr);
+    if (future == nullptr) return 0;
+    const libpool_status_t outcome = libpool_future_get(future, LIBPOOL_FOREVER, nullptr);
+    if (outcome == LIBPOOL_DEADLOCK) {
+      require((support::optionsOf(libpool_current()).flags & LIBPOOL_POOL_SERIAL) != 0, "fork-join does not deadlock");
+    } else {
+      child.confirm(future, outcome);
+    }
+    return 0;
+  }
+};
+
+}  // namespace stress
