@@ -232,7 +232,7 @@ pub fn all() -> Vec<Workload> {
         workload("execute, 8 bytes captured", flood, beside_both!(execute_word)),
         workload("execute, 64 bytes captured", flood, beside_both!(execute_64_bytes)),
         workload("execute, a shared Arc captured", flood, beside_both!(execute_arc)),
-        workload("execute, from 4 threads", flood, beside_both!(execute_from_4_threads)),
+        workload("execute, from 4 new threads", flood, beside_both!(execute_from_4_threads)),
         workload("submit all, then join all", results, beside_both!(join_all, join_all_by_channel)),
         workload("submit and join, one at a time", [100, 2000], beside_both!(join_each, join_each_by_channel)),
         workload("scope", flood, [Some(scope), Some(rayon_scope), None, None]),

@@ -97,6 +97,7 @@ impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::InvalidOptions(sentence) => sentence,
+            Self::Failed => "The task panicked, or ended its own repetition.",
             // SAFETY: the text is static and never null, for any status.
             _ => unsafe { ffi::static_text(sys::libpool_status_message(self.status())) },
         })

@@ -4,11 +4,12 @@
 //! gives it up, since a pool that is dropped in its own task outlives every Rust handle. `join_thread` can come
 //! later, and so never reads the context.
 
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::os::raw::{c_char, c_int};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
-use std::{io, mem};
+use std::{io, mem, ptr};
 
 use crate::error::check;
 use crate::ffi::{contain, lock};
@@ -29,6 +30,11 @@ pub(crate) struct Hooks {
 }
 
 impl Hooks {
+    /// Whether this thread came from the thread factory, has left the pool, and is destroying its thread-locals.
+    pub(crate) fn is_exiting_factory_thread(&self) -> bool {
+        ptr::eq(LEFT_POOL.with(Cell::get), self)
+    }
+
     /// Sets the callbacks that have a hook. Once a pool has been created from `options`, it owns one reference.
     pub(crate) fn install(self: &Arc<Self>, options: &mut sys::libpool_options_t) {
         options.context = Arc::as_ptr(self) as *mut c_void;
@@ -101,7 +107,17 @@ unsafe extern "C" fn on_terminated(context: *mut c_void) {
 }
 
 /// What a new thread is to call.
-struct Entry(unsafe extern "C" fn(*mut c_void), *mut c_void);
+struct Entry {
+    function: unsafe extern "C" fn(*mut c_void),
+    arg: *mut c_void,
+    hooks: *const Hooks,
+}
+
+thread_local! {
+    /// The hooks of the pool that this factory thread has left. Only compared. With no destructor, it outlives every
+    /// thread-local that has one.
+    static LEFT_POOL: Cell<*const Hooks> = const { Cell::new(ptr::null()) };
+}
 
 // SAFETY: the library made it for another thread.
 unsafe impl Send for Entry {}
@@ -109,7 +125,8 @@ unsafe impl Send for Entry {}
 impl Entry {
     fn enter(self) {
         // SAFETY: this is the one call, on the thread that was started for it.
-        unsafe { self.0(self.1) }
+        unsafe { (self.function)(self.arg) };
+        LEFT_POOL.with(|left| left.set(self.hooks));
     }
 }
 
@@ -120,7 +137,7 @@ unsafe extern "C" fn spawn_thread(
     thread: *mut *mut c_void,
 ) -> c_int {
     let spawn = || {
-        let entry = Entry(entry?, entry_arg);
+        let entry = Entry { function: entry?, arg: entry_arg, hooks: context.cast() };
         // SAFETY: the pool needs a thread, so it has not terminated.
         let builder = unsafe { call(context, |hooks| &hooks.thread_factory, ()) }?.ok()?;
         let handle: JoinHandle<()> = builder.spawn(|| entry.enter()).ok()?;

@@ -6,13 +6,13 @@ use std::ffi::c_void;
 use std::thread;
 
 use crate::ffi::contain;
-use crate::{Error, JoinError};
+use crate::{slot, Error, JoinError};
 
 type Stored<T> = Option<thread::Result<T>>;
 
 /// Never null, so a null result always means that the task gave no outcome.
 pub(crate) fn store<T>(outcome: thread::Result<T>) -> *mut c_void {
-    Box::<Stored<T>>::into_raw(Box::new(Some(outcome))).cast()
+    slot::store::<Stored<T>>(Some(outcome)).cast()
 }
 
 /// # Safety
@@ -24,7 +24,7 @@ pub(crate) unsafe fn take<T>(result: *mut c_void) -> Option<thread::Result<T>> {
 
 pub(crate) unsafe extern "C" fn destroy<T>(result: *mut c_void) {
     // SAFETY: the library calls this once for each stored result.
-    contain(|| drop(unsafe { Box::from_raw(result.cast::<Stored<T>>()) }));
+    contain(|| drop(unsafe { slot::take(result.cast::<Stored<T>>()) }));
 }
 
 /// What a join returns. An outcome outranks the status: a task that panics after an interrupt has still panicked.

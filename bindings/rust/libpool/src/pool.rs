@@ -3,9 +3,10 @@
 use std::cell::UnsafeCell;
 use std::ops::Deref;
 use std::panic::RefUnwindSafe;
+use std::sync::atomic::AtomicPtr;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, ptr};
+use std::{fmt, ptr, thread};
 
 use crate::error::check;
 use crate::ffi::{nanoseconds, thread_count};
@@ -15,7 +16,7 @@ use crate::{sys, Builder, Error};
 /// A shared handle to a thread pool. It dereferences to [`PoolRef`], which has most of the methods.
 ///
 /// Dropping the last clone cancels repeating tasks and those not yet due, waits for the rest, and joins the threads.
-/// Inside the pool's own task or hook it returns at once, and the pool ends by itself.
+/// On the pool's own thread, or in its task or hook, it returns at once, and the pool ends by itself.
 ///
 /// A task that holds a clone keeps the pool alive, so the drop in `main` may not be the last one, and then waits for
 /// nothing. A task can reach its pool without a clone through [`current::with_pool`](crate::current::with_pool).
@@ -25,7 +26,7 @@ pub struct Pool(Arc<Owner>);
 struct Owner {
     pool: *mut sys::libpool_t,
     /// A submitter may still be inside `on_full` when termination gives up the library's reference.
-    _hooks: Option<Arc<Hooks>>,
+    hooks: Option<Arc<Hooks>>,
 }
 
 // SAFETY: a pool's functions are thread-safe, and so are the hooks.
@@ -36,8 +37,16 @@ impl RefUnwindSafe for Owner {}
 
 impl Drop for Owner {
     fn drop(&mut self) {
+        let pool = AtomicPtr::new(self.pool);
         // SAFETY: no handle is left, so only the pool's own tasks can still use it, as they may.
-        unsafe { sys::libpool_destroy(self.pool) }
+        let destroy = move || unsafe { sys::libpool_destroy(pool.into_inner()) };
+        if self.hooks.as_deref().map_or(false, Hooks::is_exiting_factory_thread) {
+            // The library would wait for this very thread, since it cannot tell that a factory's thread is ending.
+            // With no thread to be had, the pool is leaked.
+            drop(thread::Builder::new().spawn(destroy));
+        } else {
+            destroy();
+        }
     }
 }
 
@@ -76,7 +85,7 @@ impl Pool {
     ) -> Result<Self, Error> {
         let mut pool = ptr::null_mut();
         check(create(&mut pool))?;
-        Ok(Self(Arc::new(Owner { pool, _hooks: hooks })))
+        Ok(Self(Arc::new(Owner { pool, hooks })))
     }
 }
 

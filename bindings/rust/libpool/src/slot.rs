@@ -1,7 +1,7 @@
-//! Memory for a closure between its submit and its end.
+//! Memory for a closure on its way to a worker, and for its value on the way back.
 //!
 //! A `Box` that one thread allocates and another frees costs more than all the rest of a small task. So each thread
-//! carves slots from a chunk of its own, and whoever empties a chunk's last slot frees it. A task that lingers keeps
+//! carves slots from a chunk of its own, and whoever empties a chunk's last slot frees it. A slot that lingers keeps
 //! one chunk alive, and a thread keeps the one that it is carving.
 //!
 //! A chunk's `holds` starts at `CARVER_HOLD`. Emptying a slot subtracts 1. The carver leaves by subtracting

@@ -2,6 +2,7 @@ use std::future::Future;
 use std::io::Read;
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
+use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::pin::Pin;
 use std::sync::mpsc;
 use std::task::Context;
@@ -130,21 +131,29 @@ fn on_interrupt_unblocks_a_read() {
 }
 
 #[test]
-fn on_interrupt_is_removed_when_its_body_panics() {
-    let (pool, wakes) = (Pool::fixed(1).unwrap(), Counter::default());
+fn on_interrupt_waits_for_its_call_even_if_the_body_panics() {
+    let pool = Pool::fixed(1).unwrap();
     let (start, started) = mpsc::channel();
-    let wake = wakes.task();
     let task = move || {
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| current::on_interrupt(wake, || fail("body"))))
-            .unwrap_err();
-        start.send(()).unwrap();
-        current::sleep(NEVER)
+        let ((enter, entered), mut has_returned) = (mpsc::channel(), false);
+        let wake = || {
+            { enter }.send(()).unwrap();
+            thread::sleep(20 * MILLISECOND);
+            has_returned = true;
+        };
+        let body = || {
+            start.send(()).unwrap();
+            receive(&entered);
+            fail("body")
+        };
+        catch_unwind(AssertUnwindSafe(|| current::on_interrupt(wake, body))).unwrap_err();
+        has_returned
     };
     let handle = pool.submit(task).unwrap();
     receive(&started);
     handle.interrupt();
-    assert_eq!((handle.join().unwrap(), wakes.get()), (Err(Error::Interrupted), 0));
-    assert_eq!(current::on_interrupt(wakes.task(), || "outside a task"), "outside a task");
+    assert!(handle.join().unwrap());
+    assert_eq!(current::on_interrupt(|| fail("wake"), || "outside a task"), "outside a task");
 }
 
 #[test]

@@ -1,8 +1,9 @@
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::sync::mpsc;
+use std::thread;
 
-use libpool::{current, sys, Error, Period, Pool, PoolRef, State, TaskOptions};
+use libpool::{current, sys, Builder, Error, Period, Pool, PoolRef, State, TaskOptions};
 
 use crate::support::*;
 
@@ -126,21 +127,34 @@ fn the_last_handle_can_be_dropped_with_a_cancelled_closure() {
     assert_eq!(ends.get(), 1);
 }
 
-#[test]
-fn the_last_handle_can_be_dropped_with_a_workers_thread_local() {
+/// Leaves the last handle in a thread-local of the first worker to exit, and waits until that has dropped it.
+fn ends_from_a_thread_local(builder: Builder, threads: usize) {
     thread_local!(static HELD: RefCell<Option<(Pool, mpsc::Sender<()>)>> = RefCell::default());
-    let pool = Pool::fixed(1).unwrap();
-    let (alive, gone) = mpsc::channel();
-    let (held, (release, released)) = ((pool.clone(), alive), mpsc::channel());
-    pool.execute(move || {
+    let (terminate, terminated) = mpsc::channel();
+    let pool = builder.core_threads(threads).on_terminated(move || terminate.send(()).unwrap()).build().unwrap();
+    let ((alive, gone), (release, released)) = (mpsc::channel(), mpsc::channel());
+    let held = (pool.clone(), alive);
+    let hold = move || {
         HELD.with(|slot| slot.replace(Some(held)));
         receive(&released)
-    })
-    .unwrap();
+    };
+    pool.execute(hold).unwrap();
+    let others: Vec<_> = (1..threads).map(|_| block_worker(&pool)).collect();
     pool.shutdown();
     drop(pool);
     release.send(()).unwrap();
+    // The other workers are still blocked, so a drop that waited for the pool would never return.
     assert_eq!(gone.recv_timeout(PATIENCE), Err(mpsc::RecvTimeoutError::Disconnected));
+    drop(others);
+    receive(&terminated);
+}
+
+#[test]
+fn the_last_handle_can_be_dropped_with_a_workers_thread_local() {
+    for threads in [1, 2] {
+        ends_from_a_thread_local(Pool::builder(), threads);
+        ends_from_a_thread_local(Pool::builder().thread_factory(|| Ok(thread::Builder::new())), threads);
+    }
 }
 
 #[test]
