@@ -5,9 +5,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
-static int notify(lpgo_event_t event, void* handle) {
-  return lpgo_upcall((lpgo_upcall_t){.event = event, .handle = (uintptr_t)handle});
-}
+static int notify(lpgo_event_t event, void* handle) { return (int)lpgo_upcall(event, handle, 0, 0); }
 
 /* ---- Plain functions ---- */
 
@@ -29,6 +27,7 @@ static void drop_func(void* handle) {
 static const libpool_task_t func_task = {.size = sizeof(libpool_task_t), .call = run_func, .destroy_arg = drop_func};
 
 libpool_status_t lpgo_execute(libpool_t* pool, uintptr_t handle) {
+  if (lpgo_nested_too_deeply()) return LIBPOOL_NO_MEMORY;
   libpool_task_t task = func_task;
   task.arg = (void*)handle;
   return libpool_submit_task(pool, &task, NULL);
@@ -40,8 +39,7 @@ libpool_status_t lpgo_execute_batch(libpool_t* pool, const uintptr_t* handles, s
 
 static void reclaim(void* list_handle, const libpool_task_t* task) {
   if (task->call == run_func) {
-    lpgo_upcall(
-        (lpgo_upcall_t){.event = LPGO_RECLAIM_FUNC, .handle = (uintptr_t)list_handle, .first = (uintptr_t)task->arg});
+    lpgo_upcall(LPGO_RECLAIM_FUNC, list_handle, (uintptr_t)task->arg, 0);
   } else if (task->destroy_arg != NULL) {
     task->destroy_arg(task->arg); /* C code submitted it */
   }
@@ -62,7 +60,7 @@ static int run_task(void* handle, void** result) {
 }
 
 static void end_task(void* handle, libpool_status_t outcome) {
-  lpgo_upcall((lpgo_upcall_t){.event = LPGO_END_TASK, .handle = (uintptr_t)handle, .first = (uintptr_t)outcome});
+  libpool_future_release((libpool_future_t*)lpgo_upcall(LPGO_END_TASK, handle, (uintptr_t)outcome, 0));
 }
 
 typedef struct {
@@ -80,12 +78,22 @@ static void conclude(const submission_t* submission) {
   }
 }
 
-libpool_status_t lpgo_submit(libpool_t* pool, libpool_task_t task, uintptr_t handle, libpool_future_t** future) {
+libpool_status_t lpgo_submit(libpool_t* pool, lpgo_task_options_t options, libpool_group_t* group, uintptr_t handle,
+                             libpool_future_t** future) {
+  if (lpgo_nested_too_deeply()) return LIBPOOL_NO_MEMORY;
   /* A cleanup, because a task or a hook that runs inside the submit may call Goexit. */
   __attribute__((cleanup(conclude))) submission_t submission = {future, (void*)handle, false};
-  task.size = sizeof task;
-  task.call = run_task;
-  task.arg = submission.handle;
+  const libpool_task_t task = {.size = sizeof task,
+                               .call = run_task,
+                               .arg = submission.handle,
+                               .group = group,
+                               .delay_ns = options.delay_ns,
+                               .period_ns = options.period_ns,
+                               .block_timeout_ns = options.block_timeout_ns,
+                               .priority = options.priority,
+                               .repeat = options.repeat,
+                               .when_full = options.when_full,
+                               .flags = options.flags};
   libpool_status_t status = libpool_submit_task(pool, &task, future);
   submission.returned = true;
   return status;
@@ -94,50 +102,50 @@ libpool_status_t lpgo_submit(libpool_t* pool, libpool_task_t task, uintptr_t han
 /* ---- Loops ---- */
 
 static int run_range(void* handle, size_t begin, size_t end) {
-  return lpgo_upcall(
-      (lpgo_upcall_t){.event = LPGO_RUN_RANGE, .handle = (uintptr_t)handle, .first = begin, .second = end});
+  return (int)lpgo_upcall(LPGO_RUN_RANGE, handle, begin, end);
 }
 
 libpool_status_t lpgo_parallel_for(libpool_t* pool, size_t count, size_t grain, uintptr_t handle) {
+  if (lpgo_nested_too_deeply()) return LIBPOOL_NO_MEMORY;
   return libpool_parallel_for(pool, count, grain, run_range, (void*)handle);
 }
 
 /* ---- Threads and hooks ---- */
 
-struct lpgo_thread {
+typedef struct {
   libpool_run_fn entry;
   void* entry_arg;
   sem_t finished;
-};
+} thread_t;
 
-static void free_thread(lpgo_thread_t* thread) {
+static void free_thread(thread_t* thread) {
   sem_destroy(&thread->finished);
   free(thread);
 }
 
 static int spawn_thread(void* context, libpool_run_fn entry, void* entry_arg, void** spawned) {
-  lpgo_thread_t* thread = malloc(sizeof *thread);
+  thread_t* thread = malloc(sizeof *thread);
   if (thread == NULL) return 1;
   thread->entry = entry;
   thread->entry_arg = entry_arg;
   sem_init(&thread->finished, 0, 0);
   *spawned = thread;
-  int failed = lpgo_upcall((lpgo_upcall_t){.event = LPGO_SPAWN_THREAD, .handle = (uintptr_t)context, .thread = thread});
+  int failed = (int)lpgo_upcall(LPGO_SPAWN_THREAD, context, (uintptr_t)thread, 0);
   if (failed) free_thread(thread);
   return failed;
 }
 
 static void join_thread(void* context, void* spawned) {
   (void)context;
-  lpgo_thread_t* thread = spawned;
+  thread_t* thread = spawned;
   while (sem_wait(&thread->finished) != 0) continue; /* a signal */
   free_thread(thread);
 }
 
-static void post_finished(lpgo_thread_t** thread) { sem_post(&(*thread)->finished); }
+static void post_finished(thread_t** thread) { sem_post(&(*thread)->finished); }
 
-void lpgo_run_thread(lpgo_thread_t* thread) {
-  __attribute__((cleanup(post_finished))) lpgo_thread_t* running = thread;
+void lpgo_run_thread(uintptr_t thread) {
+  __attribute__((cleanup(post_finished))) thread_t* running = (thread_t*)thread;
   running->entry(running->entry_arg);
 }
 

@@ -35,7 +35,7 @@ func (c *Collector[T]) SubmitWith(
 	if fn == nil {
 		return nil, errNilFunc
 	}
-	f := &Future[T]{fn: fn, collector: c, done: make(chan struct{})}
+	f := &Future[T]{fn: fn, collector: c}
 	c.mu.Lock()
 	c.pending++
 	c.mu.Unlock()

@@ -23,7 +23,7 @@ func lpgoDispatch(call *C.lpgo_upcall_t) {
 	returned = true
 }
 
-func dispatch(call *C.lpgo_upcall_t) C.int {
+func dispatch(call *C.lpgo_upcall_t) C.uintptr_t {
 	h := handle(call.handle)
 	pool, value := handles.get(h)
 	call.pool_id = pool.id()
@@ -37,20 +37,20 @@ func dispatch(call *C.lpgo_upcall_t) C.int {
 	case C.LPGO_RUN_TASK:
 		return failure(value.(*task).run())
 	case C.LPGO_INTERRUPT_TASK:
-		value.(*task).cancelContext()
+		value.(*task).ctx.cancel()
 	case C.LPGO_END_TASK:
 		handles.release(h)
-		value.(*task).end(C.libpool_status_t(call.first))
+		return C.uintptr_t(uintptr(unsafe.Pointer(value.(*task).end(C.libpool_status_t(call.first)))))
 	case C.LPGO_RUN_RANGE:
 		return failure(value.(*loop).run(int(call.first), int(call.second)))
 	case C.LPGO_SPAWN_THREAD:
-		return failure(spawnThread(call.thread))
+		return failure(spawnThread(call.first))
 	case C.LPGO_WORKER_START:
 		callHook("OnWorkerStart", pool.hooks.OnWorkerStart)
 	case C.LPGO_WORKER_EXIT:
 		callHook("OnWorkerExit", pool.hooks.OnWorkerExit)
 	case C.LPGO_FULL:
-		return C.int(pool.hooks.choosePolicy())
+		return C.uintptr_t(pool.hooks.choosePolicy())
 	case C.LPGO_TERMINATED:
 		pool.terminated.Store(true)
 		callHook("OnTerminated", pool.hooks.OnTerminated)
@@ -58,7 +58,7 @@ func dispatch(call *C.lpgo_upcall_t) C.int {
 	return 0
 }
 
-func failure(err error) C.int {
+func failure(err error) C.uintptr_t {
 	if err != nil {
 		return C.LPGO_FAILED
 	}

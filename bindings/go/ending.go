@@ -83,7 +83,7 @@ func (p *Pool) AwaitTermination(ctx context.Context) error {
 // Nothing can interrupt these waits in C, so they come up this often to look at the context and to let Close proceed.
 const waitSlice = 20 * time.Millisecond
 
-func (p *Pool) wait(ctx context.Context, turn turn, waitInC func(timeout C.int64_t) C.libpool_status_t) error {
+func (p *Pool) wait(ctx context.Context, turn turn, waitAtMost func(timeout C.int64_t) C.libpool_status_t) error {
 	if !insideAnyPool() {
 		select {
 		case turn <- struct{}{}:
@@ -93,7 +93,7 @@ func (p *Pool) wait(ctx context.Context, turn turn, waitInC func(timeout C.int64
 		}
 	}
 	for ctx.Err() == nil {
-		switch err := p.call(func() error { return statusError(waitInC(C.int64_t(waitSlice))) }); err {
+		switch err := p.call(func() error { return statusError(waitAtMost(C.int64_t(waitSlice))) }); err {
 		case ErrTimeout:
 		case ErrShutDown:
 			if p.borrowed { // Closing the wrapper says nothing about the pool.

@@ -15,7 +15,7 @@ type Error int32
 // Why a call failed.
 const (
 	ErrInvalid  Error = C.LIBPOOL_INVALID   // an argument or option is wrong
-	ErrNoMemory Error = C.LIBPOOL_NO_MEMORY // C memory ran out
+	ErrNoMemory Error = C.LIBPOOL_NO_MEMORY // C memory ran out, or nested tasks have filled the thread's stack
 	ErrNoThread Error = C.LIBPOOL_NO_THREAD // the pool has no thread and cannot start one
 	ErrFull     Error = C.LIBPOOL_FULL      // the queue is full and the pool is at MaxThreads
 	ErrShutDown Error = C.LIBPOOL_SHUT_DOWN // the pool was shut down or closed

@@ -64,7 +64,7 @@ func (p *Pool) executeBatch(fns []func()) (int, error) {
 
 func (p *Pool) policy() Policy { return Policy(p.whenFull.Load()) }
 
-func (p *Pool) runFunc(h handle, fn func()) C.int {
+func (p *Pool) runFunc(h handle, fn func()) C.uintptr_t {
 	if p.borrowed { // Its C hooks may run other tasks before the drop, so the drop must release the handle.
 		return failure(onOwnGoroutine(func() error { return p.runUnwatched(fn) }))
 	}

@@ -8,8 +8,8 @@ type Future[T any] struct {
 	fn        func(context.Context) (T, error)
 	collector *Collector[T] // may be nil
 
-	done  chan struct{}
-	value T     // final once done is closed
+	done  latch
+	value T     // final once done is open
 	err   error // likewise
 }
 
@@ -28,7 +28,7 @@ func SubmitWith[T any](
 	if fn == nil {
 		return nil, errNilFunc
 	}
-	f := &Future[T]{fn: fn, done: make(chan struct{})}
+	f := &Future[T]{fn: fn}
 	if err := f.task.submit(ctx, pool, &options, nil, f); err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func SubmitWith[T any](
 // still queued in the same pool, and returns [ErrDeadlock] if it is the caller. For this, ctx must be the one given to
 // Submit or one that never ends, and Get then returns only when the task has ended.
 func (f *Future[T]) Get(ctx context.Context) (T, error) {
-	if !isClosed(f.done) {
+	if !f.done.isOpen() {
 		if err := f.wait(ctx); err != nil {
 			var zero T
 			return zero, err
@@ -54,19 +54,18 @@ func (f *Future[T]) Get(ctx context.Context) (T, error) {
 }
 
 func (f *Future[T]) wait(ctx context.Context) error {
-	if !mayWaitInC(ctx, f.task.submitted) {
-		return await(ctx, f.done)
+	if !mayWaitInC(ctx, f.task.ctx.parent) {
+		return f.done.wait(ctx)
 	}
 	if err := f.task.help(); err != nil {
 		return err
 	}
-	<-f.done
-	return nil
+	return f.done.wait(context.Background()) // The task has ended, and its outcome is on its way.
 }
 
 // Done returns a channel that is closed when the task has ended. Its worker becomes free an instant later, so a pool
 // with no room to queue may still refuse the very next submit.
-func (f *Future[T]) Done() <-chan struct{} { return f.done }
+func (f *Future[T]) Done() <-chan struct{} { return f.done.channel() }
 
 // Cancel ends a waiting task with [ErrCancelled] and returns true. Otherwise it returns false; a running task then has
 // its context cancelled, and ends when its function returns.
@@ -82,7 +81,7 @@ func (f *Future[T]) call(ctx context.Context) (err error) {
 
 func (f *Future[T]) ended(err error) {
 	f.fn, f.err = nil, err
-	close(f.done)
+	f.done.open()
 	if f.collector != nil {
 		f.collector.collect(f)
 	}

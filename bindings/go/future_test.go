@@ -26,6 +26,29 @@ func TestTheTasksContextHasTheSubmittersValuesAndEndsWithIt(t *testing.T) {
 	expectError(t, ctx.Err(), context.Canceled)
 }
 
+func TestAnInterruptReachesDerivedContexts(t *testing.T) {
+	pool := openPool(t, Options{})
+	for _, deriveFirst := range []bool{true, false} {
+		step := make(chan struct{})
+		f := must(Submit(background, pool, func(ctx context.Context) (int, error) {
+			interrupt := func() { step <- struct{}{}; <-step }
+			if !deriveFirst {
+				interrupt()
+			}
+			derived, cancel := context.WithTimeout(ctx, time.Hour)
+			defer cancel()
+			if deriveFirst {
+				interrupt()
+			}
+			return 0, derived.Err()
+		}))
+		<-step
+		f.Cancel()
+		step <- struct{}{}
+		expectError(t, outcome(f), ErrCancelled, context.Canceled)
+	}
+}
+
 func TestGetGivesUpWithoutCancelling(t *testing.T) {
 	_, queued, release := openFullPool(t, Options{})
 	ctx, cancel := context.WithCancel(background)

@@ -20,7 +20,7 @@ type Group struct {
 	holds        int                // guarded by mu
 	c            *C.libpool_group_t // written under mu; stable for a holder
 	stopWatching func() bool        // guarded by mu
-	idle         chan struct{}      // guarded by mu; made by a waiter, closed when holds reaches 0
+	idle         *latch             // guarded by mu; made by a waiter, opened when holds reaches 0
 	firstErr     error              // guarded by mu
 }
 
@@ -75,7 +75,7 @@ func (g *Group) Wait(ctx context.Context) error {
 		ctx = context.Background() // The members have ended, and their outcome is on its way.
 	}
 	if idle := g.idleSignal(); idle != nil {
-		if err := await(ctx, idle); err != nil {
+		if err := idle.wait(ctx); err != nil {
 			return err
 		}
 	}
@@ -97,19 +97,17 @@ func (g *Group) Cancel() {
 
 func (g *Group) help() (err error) {
 	g.withC(func() {
-		if C.libpool_group_wait(g.c, C.LIBPOOL_FOREVER) == C.LIBPOOL_DEADLOCK {
-			err = ErrDeadlock
-		}
+		err = waitInC(func() C.libpool_status_t { return C.libpool_group_wait(g.c, C.LIBPOOL_FOREVER) })
 	})
 	return err
 }
 
 // idleSignal returns nil if the group is idle now.
-func (g *Group) idleSignal() <-chan struct{} {
+func (g *Group) idleSignal() *latch {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.holds > 0 && g.idle == nil {
-		g.idle = make(chan struct{})
+		g.idle = new(latch)
 	}
 	return g.idle
 }
@@ -159,7 +157,7 @@ func (g *Group) letGo(err error) {
 		g.stopWatching()
 	}
 	if g.idle != nil {
-		close(g.idle)
+		g.idle.open()
 	}
 	g.c, g.stopWatching, g.idle = nil, nil, nil
 }

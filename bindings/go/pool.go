@@ -77,8 +77,10 @@ func NewCached(maxThreads int) (*Pool, error) {
 // destroys the pool. Change WhenFull only through the wrapper.
 //
 // A Goexit would be fatal on that pool's threads, so each Go task runs on a goroutine of its own while the worker
-// waits. That is slower, and the task is not tied to the worker: it has no [WorkerIndex], and its waits neither run
-// queued tasks nor detect deadlock. Where you can, create the pool in Go and give C its [Pool.Pointer].
+// waits. That is slower, and the task is not tied to the worker: it has no [WorkerIndex], and its waits and blocked
+// submits neither run tasks inline nor detect deadlock.
+//
+// Where you can, create the pool in Go and give C its [Pool.Pointer].
 func Borrow(pointer unsafe.Pointer) (*Pool, error) {
 	p := newPool()
 	p.c = (*C.libpool_t)(pointer)

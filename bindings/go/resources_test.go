@@ -107,6 +107,44 @@ func TestNothingAccumulates(t *testing.T) {
 	eventually(t, "the goroutines end", func() bool { return runtime.NumGoroutine() <= goroutines })
 }
 
+func TestEndlessNestingIsAnErrorAndNoCrash(t *testing.T) {
+	t.Run("Get", func(t *testing.T) {
+		pool := openPool(t, Options{CoreThreads: 1})
+		stop := false
+		var nest func(context.Context) (int, error)
+		nest = func(context.Context) (int, error) {
+			if stop {
+				return 0, nil
+			}
+			defer func() { stop = true }()
+			child, err := Submit(background, pool, nest)
+			if err != nil {
+				return 0, err
+			}
+			return child.Get(background)
+		}
+		expectError(t, outcome(must(Submit(background, pool, nest))), ErrNoMemory)
+	})
+	t.Run("Execute", func(t *testing.T) {
+		pool, _, _ := openFullPool(t, Options{WhenFull: CallerRuns})
+		var refusal error
+		var nest func()
+		nest = func() {
+			if err := pool.Execute(nest); err != nil {
+				refusal = err
+			}
+		}
+		nest()
+		expectError(t, refusal, ErrNoMemory)
+	})
+	t.Run("ParallelFor", func(t *testing.T) {
+		pool := openPool(t, Options{})
+		var nest func(int, int) error
+		nest = func(int, int) error { return pool.ParallelFor(background, 1, 1, nest) }
+		expectError(t, nest(0, 0), ErrNoMemory)
+	})
+}
+
 func TestOneOldHandleDoesNotKeepLaterBlocks(t *testing.T) {
 	var table handleTable
 	old := table.put(nil, "old")

@@ -34,8 +34,8 @@ type TaskOptions struct {
 	NeverInline  bool          // only a worker may run it, never its submitter or a waiter
 }
 
-func (o *TaskOptions) toC() C.libpool_task_t {
-	return C.libpool_task_t{
+func (o *TaskOptions) toC() C.lpgo_task_options_t {
+	return C.lpgo_task_options_t{
 		delay_ns:         C.int64_t(o.Delay),
 		period_ns:        C.int64_t(o.Period),
 		repeat:           C.uint32_t(o.Repeat),
@@ -62,12 +62,10 @@ type job interface {
 // A refused task is forgotten. An accepted one has run called any number of times, never at once, and then end
 // exactly once, possibly before submit returns. It holds its handle and a reference to its C future until then.
 type task struct {
-	pool          *Pool
-	job           job
-	submitted     context.Context
-	ctx           context.Context // what the job sees
-	cancelContext context.CancelFunc
-	err           error // from the last run; libpool orders run before end
+	pool *Pool
+	job  job
+	ctx  taskContext
+	err  error // from the last run; libpool orders run before end
 
 	mu           sync.Mutex
 	future       *C.libpool_future_t // written by C before the task can start, then guarded by mu; nil once ended
@@ -79,7 +77,7 @@ func (t *task) submit(ctx context.Context, p *Pool, options *TaskOptions, group 
 	if ctx.Err() != nil {
 		return cancelledUnder(ctx)
 	}
-	t.pool, t.job, t.submitted = p, job, ctx
+	t.pool, t.job, t.ctx.parent = p, job, ctx
 	spec := options.toC()
 	if options.mayBlock(p) {
 		if group == nil && ctx.Done() != nil { // Only a group's cancel can end a wait in C.
@@ -99,15 +97,16 @@ func (t *task) submit(ctx context.Context, p *Pool, options *TaskOptions, group 
 			}
 		}
 	}
+	var cGroup *C.libpool_group_t
 	if group != nil {
-		spec.group = group.c
+		cGroup = group.c
 	}
-	return p.call(func() error { return t.submitToC(spec) })
+	return p.call(func() error { return t.submitToC(spec, cGroup) })
 }
 
 // takeSubmitTurn takes its time out of spec's block timeout. If that runs out, the submit goes ahead without the turn
 // and with no time to wait, so that libpool gives the answer and counts it.
-func (p *Pool) takeSubmitTurn(ctx context.Context, group *Group, spec *C.libpool_task_t) (taken bool, err error) {
+func (p *Pool) takeSubmitTurn(ctx context.Context, group *Group, spec *C.lpgo_task_options_t) (taken bool, err error) {
 	select {
 	case p.submitTurn <- struct{}{}:
 		return true, nil
@@ -140,60 +139,59 @@ func (p *Pool) takeSubmitTurn(ctx context.Context, group *Group, spec *C.libpool
 	}
 }
 
-func (t *task) submitToC(spec C.libpool_task_t) error {
-	t.ctx, t.cancelContext = context.WithCancel(t.submitted)
+func (t *task) submitToC(spec C.lpgo_task_options_t, group *C.libpool_group_t) error {
 	h := handles.put(t.pool, t)
-	status := C.lpgo_submit(t.pool.c, spec, C.uintptr_t(h), &t.future)
+	status := C.lpgo_submit(t.pool.c, spec, group, C.uintptr_t(h), &t.future)
 	if status == C.LIBPOOL_OK {
 		return nil
 	}
 	handles.release(h)
-	t.cancelContext()
 	if status == C.LIBPOOL_CANCELLED {
-		return cancelledUnder(t.submitted)
+		return cancelledUnder(t.ctx.parent)
 	}
 	return Error(status)
 }
 
 // watchContext has the end of the submitter's context cancel the task.
 func (t *task) watchContext() {
-	if t.submitted.Done() == nil {
+	if t.ctx.parent.Done() == nil {
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.future != nil {
-		t.stopWatching = afterFunc(t.submitted, func() { t.cancel(true) })
+		t.stopWatching = afterFunc(t.ctx.parent, func() { t.cancel(true) })
 	}
 }
 
 // A context's watcher is asynchronous, so run looks at the context itself: before, so as not to start the job, and
 // after, so that libpool counts the task as cancelled and not as failed.
 func (t *task) run() error {
-	if t.err = t.submitted.Err(); t.err == nil {
+	if t.err = t.ctx.parent.Err(); t.err == nil {
 		t.err = t.pool.guard(t.callJob)
 	}
-	if t.err != nil && t.submitted.Err() != nil {
+	if t.err != nil && t.ctx.parent.Err() != nil {
 		t.cancel(true)
 	}
 	return t.err
 }
 
 func (t *task) callJob() error {
-	return t.pool.hooks.runTask(func() error { return t.job.call(t.ctx) })
+	return t.pool.hooks.runTask(func() error { return t.job.call(&t.ctx) })
 }
 
-func (t *task) end(outcome C.libpool_status_t) {
+// end returns its reference to the C future, which the caller in C can release without a cgo call.
+func (t *task) end(outcome C.libpool_status_t) *C.libpool_future_t {
 	t.mu.Lock()
 	future, stopWatching := t.future, t.stopWatching
 	t.future, t.stopWatching = nil, nil
 	t.mu.Unlock()
-	C.libpool_future_release(future)
 	if stopWatching != nil {
 		stopWatching()
 	}
-	t.cancelContext()
+	t.ctx.cancel()
 	t.job.ended(t.outcomeError(outcome))
+	return future
 }
 
 func (t *task) outcomeError(outcome C.libpool_status_t) error {
@@ -206,7 +204,7 @@ func (t *task) outcomeError(outcome C.libpool_status_t) error {
 	case t.err != nil:
 		return cancelledError{t.err}
 	default:
-		return cancelledUnder(t.submitted)
+		return cancelledUnder(t.ctx.parent)
 	}
 }
 
@@ -231,12 +229,10 @@ func (t *task) cancel(interrupt bool) (prevented bool) {
 	return prevented
 }
 
-// help waits in C, running the task if it is still queued. Only ErrDeadlock is an error: end reports the outcome.
+// help waits in C, running the task if it is still queued.
 func (t *task) help() (err error) {
 	t.withFuture(func(future *C.libpool_future_t) {
-		if C.libpool_future_get(future, C.LIBPOOL_FOREVER, nil) == C.LIBPOOL_DEADLOCK {
-			err = ErrDeadlock
-		}
+		err = waitInC(func() C.libpool_status_t { return C.libpool_future_get(future, C.LIBPOOL_FOREVER, nil) })
 	})
 	return err
 }

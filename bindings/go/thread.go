@@ -16,7 +16,7 @@ var (
 	threadCount atomic.Int32
 )
 
-func spawnThread(thread *C.lpgo_thread_t) error {
+func spawnThread(thread C.uintptr_t) error {
 	if threadCount.Add(1) > threadLimit {
 		threadCount.Add(-1)
 		return ErrNoThread

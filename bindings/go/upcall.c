@@ -21,8 +21,9 @@
 #include <string.h>
 #include <unwind.h>
 
-#include "_cgo_export.h"
 #include "bridge.h"
+
+void lpgoDispatch(lpgo_upcall_t* call); /* exported by dispatch.go */
 
 /* Keeps a frame whole and in its place, since its address marks a depth in the stack. */
 #define OWN_FRAME __attribute__((noinline))
@@ -80,9 +81,9 @@ OWN_FRAME void lpgo_unwind_callers(void) {
   free(saved);
 }
 
-int lpgo_upcall(lpgo_upcall_t call) {
+uintptr_t lpgo_upcall(lpgo_event_t event, void* handle, uintptr_t first, uintptr_t second) {
   upcall_frame_t frame;
-  frame.call = call;
+  frame.call = (lpgo_upcall_t){.event = event, .handle = (uintptr_t)handle, .first = first, .second = second};
   frame.outer = innermost;
   innermost = &frame;
   if (sigsetjmp(frame.unwind_from, 0) != 0) {
@@ -103,3 +104,5 @@ bool lpgo_inside_upcall_of(uintptr_t pool_id) {
   }
   return false;
 }
+
+bool lpgo_nested_too_deeply(void) { return innermost != NULL && innermost->outer != NULL && lpgo_stack_is_low(); }

@@ -1,5 +1,8 @@
 package libpool
 
+// #include "bridge.h"
+import "C"
+
 import "context"
 
 // A turn lets one goroutine at a time block in C, where it holds a thread; the others wait for it in Go. Send to take
@@ -39,4 +42,15 @@ func await(ctx context.Context, done <-chan struct{}) error {
 // tasks' end stops that wait, ctx must be endless or must cancel them.
 func mayWaitInC(ctx, tasksCtx context.Context) bool {
 	return (ctx.Done() == nil || ctx.Done() == tasksCtx.Done()) && insideAnyPool()
+}
+
+// waitInC makes such a wait. Its status is mostly the tasks' outcome, which their end reports in full.
+func waitInC(wait func() C.libpool_status_t) error {
+	if C.lpgo_nested_too_deeply() {
+		return ErrNoMemory
+	}
+	if wait() == C.LIBPOOL_DEADLOCK {
+		return ErrDeadlock
+	}
+	return nil
 }
