@@ -60,7 +60,7 @@ def count_files(program: str) -> None:
         for name, content in contents.items():
             (root / name).parent.mkdir(exist_ok=True)
             (root / name).write_bytes(content)
-        nest(root, 1500)
+        nest(root, 700)  # longer than PATH_MAX
         os.mkfifo(root / "fifo")
         for name, target in {"loop": "loop", "up": ".", "dangling": "nowhere", "alias": "-large"}.items():
             (root / name).symlink_to(target)

@@ -5,7 +5,7 @@
  *
  * It counts what `find -H DIR -type f` lists, so .git, other hidden files and build folders are included. Symbolic
  * links below DIR are not followed, and FIFOs, sockets and devices are never opened. A line is a newline byte, as for
- * `wc -l`. What cannot be read is named on stderr and left out of the totals, and the exit status is then 1. So it is
+ * `wc -l`. What cannot be read is named on stderr and left out of the totals, and the exit status is then 1. A path
  * longer than 64 KiB, the limit of fts, ends the walk with such an error. */
 #define _GNU_SOURCE
 #include <ctype.h>

@@ -433,10 +433,13 @@ struct Value final : Result {
   T value;
 };
 
+template <class T>
+constexpr std::size_t size_of = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may well be a pointer
+
 // A scalar whose top bit is clear travels in the result pointer itself, shifted left and marked by the lowest bit.
 template <class T>
 constexpr bool may_pack() {
-  if constexpr (std::is_scalar_v<T>) return sizeof(T) <= sizeof(void*);
+  if constexpr (std::is_scalar_v<T>) return size_of<T> <= sizeof(void*);
   return false;
 }
 
@@ -450,7 +453,7 @@ template <class T>
 void* to_result(T value) {
   if constexpr (may_pack<T>()) {
     std::uintptr_t bits = 0;
-    std::memcpy(&bits, &value, sizeof(T));
+    std::memcpy(&bits, &value, size_of<T>);
     if (bits <= UINTPTR_MAX / 2) return reinterpret_cast<void*>(bits << 1 | 1);
   }
   return static_cast<Result*>(new Value<T>(std::move(value)));
@@ -465,7 +468,7 @@ Got<T> from_result(void* result) {
     if (is_packed(result)) {
       const std::uintptr_t bits = reinterpret_cast<std::uintptr_t>(result) >> 1;
       T value{};
-      std::memcpy(&value, &bits, sizeof(T));
+      std::memcpy(&value, &bits, size_of<T>);
       return value;
     }
   }
