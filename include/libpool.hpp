@@ -25,7 +25,6 @@
 #include <functional>
 #include <memory>
 #include <new>
-#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -165,7 +164,7 @@ struct Hooks {
 /// One task's settings: the fields and flags of libpool_task_t.
 struct TaskOptions {
   Duration delay{};
-  std::optional<Duration> period{};  ///< must be positive
+  Duration period = forever;  ///< forever: once; else it must be positive
   Repeat repeat = Repeat::fixed_rate;
   Duration timeout = forever;        ///< cancels it with an interrupt, this long after the submit
   Duration block_timeout = forever;  ///< how long WhenFull::block waits
@@ -213,8 +212,8 @@ inline libpool_task_t to_c(const TaskOptions& options, libpool_group_t* group = 
   task.destroy_arg = task.destroy_result = nullptr;
   task.group = group;
   task.delay_ns = options.delay.nanoseconds();
-  task.period_ns = 0;
-  if (options.period) task.period_ns = options.period->nanoseconds() > 0 ? options.period->nanoseconds() : -1;
+  const std::int64_t period = options.period.nanoseconds();
+  task.period_ns = period == LIBPOOL_FOREVER ? 0 : period == 0 ? -1 : period;  // -1: the pool refuses it
   task.timeout_ns = limit_to_c(options.timeout);
   task.block_timeout_ns = limit_to_c(options.block_timeout);
   task.priority = options.priority;

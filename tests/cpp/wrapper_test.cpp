@@ -5,6 +5,7 @@
 #include <future>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "catch.h"
