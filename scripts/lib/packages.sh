@@ -28,12 +28,14 @@ has_apt() {
 install_packages() {
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
   if ((EUID != 0)); then
-    if ! command -v sudo >/dev/null; then
+    # A background stage has no terminal to ask for a password on, and must fail rather than hang.
+    local sudo=(sudo)
+    [[ -t 0 ]] || sudo+=(--non-interactive)
+    if ! "${sudo[@]}" true 2>/dev/null; then
       echo "Packages are missing. As root, run: apt-get install $*" >&2
       return 1
     fi
-    # A background stage has no terminal to ask for a password on, and must fail rather than hang.
-    if [[ -t 0 ]]; then apt=(sudo "${apt[@]}"); else apt=(sudo --non-interactive "${apt[@]}"); fi
+    apt=("${sudo[@]}" "${apt[@]}")
   fi
   echo "Installing missing packages: $*" >&2
   # One unreachable third-party source fails the update, and need not stop the install.
@@ -66,4 +68,10 @@ require_packages() {
     echo "Please install this system's equivalents of the Debian packages: ${missing[*]}" >&2
     return 1
   fi
+}
+
+# The Rust crates are tested on the distribution's Rust too, for which rustup's is no stand-in.
+require_distribution_cargo() {
+  require_packages cargo rustc
+  if has_apt && [[ ! -x /usr/bin/cargo ]]; then install_packages cargo; fi
 }
