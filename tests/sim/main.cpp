@@ -24,7 +24,7 @@ namespace {
 using sim::Kind;
 using sim::Scenario;
 
-constexpr std::uint64_t kStepsPerWeight = 300'000;
+constexpr std::uint64_t kStepsPerWeight = 200'000;
 constexpr int kRounds = 10;  // every scenario has a turn in each, so that a shallow fault shows early
 constexpr int kUsageError = 2;
 

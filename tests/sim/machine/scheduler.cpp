@@ -43,6 +43,8 @@ struct Policy {
   std::uint32_t stallLine = 0;
   std::uint32_t spuriousWakeOdds = 0;
   std::uint32_t jumpOdds = 0;
+  // If not 0, steps take time, and others run for as long as a thread spins: the core then measures realistic rates.
+  Nanos stepTime = 0;
 };
 
 Policy drawPolicy(Random& random, Clock clock) {
@@ -52,7 +54,9 @@ Policy drawPolicy(Random& random, Clock clock) {
   policy.stallLineModulus = random.pick({0U, 7U, 17U, 41U});
   policy.stallLine = random.below(policy.stallLineModulus);
   policy.spuriousWakeOdds = random.pick({0U, 0U, 64U});
-  if (clock == Clock::kRacing) policy.jumpOdds = random.pick({0U, 8U, 32U, 128U});
+  if (clock == Clock::kExact) return policy;
+  policy.jumpOdds = random.pick({0U, 8U, 32U, 128U});
+  policy.stepTime = random.pick({0, 0, 6});
   return policy;
 }
 
@@ -63,6 +67,7 @@ struct Wait {
   Nanos deadline = kForever;
   const std::function<bool()>* condition = nullptr;
   bool forOthersToBlock = false;
+  bool spinning = false;
 };
 
 // The C++ ABI's per-thread record of the exceptions in flight, which each coroutine needs for itself.
@@ -161,6 +166,10 @@ Thread* bestRunnable() {
 }
 
 void passIdleTime() {
+  if (std::any_of(threads().begin(), threads().end(), [](const Thread& thread) { return thread.wait.spinning; })) {
+    state.now = earliestDeadline();
+    return;
+  }
   model::propagateStores();
   for (Thread& thread : threads()) {
     if (thread.wait.forOthersToBlock) return unblock(thread);
@@ -327,6 +336,7 @@ void step(Site site) {
   const std::uint64_t limit = state.setup.clock == Clock::kRacing ? kRacingStepLimit : kExactStepLimit;
   if (++state.outcome.steps > limit) endStuck("livelock");
   if (state.alone) return;
+  state.now += state.policy.stepTime;
   disturb(site);
   reschedule();
 }
@@ -341,6 +351,7 @@ void trace(const char* action, const void* address, std::uint64_t value) {
 }
 
 void spin(Nanos duration) {
+  if (state.policy.stepTime != 0) return block({.deadline = state.now + duration, .spinning = true});
   state.now += std::max<Nanos>(duration, 1);
   if (state.schedule.oneIn(8)) stall();
   step();

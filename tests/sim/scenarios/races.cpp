@@ -86,7 +86,7 @@ WEIGHTED_SCENARIO(workersThatStoodAsideComeBack, Kind::kRace, 6) {
              .onlyJobs = false});
   bool open = false;
   for (int i = 0; i < 3; ++i) pool.occupyWorker(open);
-  const std::vector<void*> arguments(random().pick({20, 60, 120}));
+  const std::vector<void*> arguments(random().pick({20, 60, 120, 600}));
   libpool_task_t tiny = LIBPOOL_TASK_INIT;
   tiny.run = [](void*) {};
   CHECK_EQ(libpool_submit_batch(pool.handle(), &tiny, arguments.data(), arguments.size(), nullptr), LIBPOOL_OK);
@@ -228,11 +228,14 @@ SCENARIO(queueKeepsOrderThroughCompaction, Kind::kRace) {
     const Ticket& ticket = *static_cast<Ticket*>(arg);
     CHECK_EQ(++*ticket.lastRun, ticket.number);
   };
-  while (tickets.size() < kTickets) {
+  bool open = false;
+  pool.occupyWorker(open);
+  for (const std::size_t opensAt = random().below(kTickets); tickets.size() < kTickets;) {
+    open = tickets.size() >= opensAt;
     tickets.push_back({static_cast<int>(tickets.size()), &lastRun});
     CHECK_EQ(libpool_execute(pool.handle(), run, &tickets.back()), LIBPOOL_OK);
     if (random().oneIn(8)) pool.submit({});
-    for (std::uint32_t i = random().below(4); i > 0; --i) pool.submit({.future = true}).cancel(false);
+    for (std::uint32_t i = random().below(6); i > 0; --i) pool.submit({.future = true}).cancel(false);
   }
   pool.destroy();
   CHECK_EQ(lastRun, kTickets - 1);
@@ -614,6 +617,20 @@ WEIGHTED_SCENARIO(parallelForAgainstWorkersAndShutdown, Kind::kRace, 2) {
   if (coinFlip()) prestart(pool);
   inParallel({[&] { pool.parallelFor(5); }, [&] { coinFlip() ? shutDownEitherWay(pool) : pool.parallelFor(2); }});
   if (coinFlip()) pool.settledStats();
+}
+
+SCENARIO(failedParallelForWaitsForItsOtherCalls, Kind::kRace) {
+  Pool pool(fixedPool(3));
+  prestart(pool);
+  int inside = 0;
+  const auto body = [](void* counter, std::size_t begin, std::size_t) {
+    ++*static_cast<int*>(counter);
+    yield();
+    --*static_cast<int*>(counter);
+    return begin == 2 ? 1 : 0;
+  };
+  CHECK_EQ(libpool_parallel_for(pool.handle(), 8, 1, body, &inside), LIBPOOL_FAILED);
+  CHECK_EQ(inside, 0);
 }
 
 // ---- Full pools ----

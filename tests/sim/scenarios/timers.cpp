@@ -41,6 +41,9 @@ std::uint32_t anyRepeat() {
   return random().pick<std::uint32_t>({LIBPOOL_REPEAT_FIXED_RATE, LIBPOOL_REPEAT_FIXED_DELAY, LIBPOOL_REPEAT_CATCH_UP});
 }
 
+// The timer store sorts distant timers late, once it holds more than about a hundred.
+int fewOrManyTimers() { return random().pick({30, 400}); }
+
 // A body whose first run takes this long.
 Body slowAtFirst(Nanos duration) {
   return [duration]() mutable { return libpool_sleep(std::exchange(duration, 0)); };
@@ -119,12 +122,12 @@ SCENARIO(tenThousandPeriodsDoNotDrift, Kind::kTimed) {
   }
 }
 
-SCENARIO(timersRunByDueTimeThenSubmitOrder, Kind::kTimed) {
+WEIGHTED_SCENARIO(timersGoByDueTimeThenSubmitOrder, Kind::kTimed, 2) {
   Pool pool({.core = 1, .queue = storingQueue()});
   std::vector<int> ran;
   std::vector<int> expected;
   runAlone([&] {  // so that the clock stands still, and due times can be equal
-    for (int i = 0; i < 40; ++i) {
+    for (int i = 0, count = fewOrManyTimers(); i < count; ++i) {
       const Nanos delay = (1 + random().below(6)) * kSecond;
       pool.submit({.body = [&ran, i] { return ran.push_back(i), 0; }, .future = true, .delay = delay});
       expected.push_back(i);
@@ -133,18 +136,21 @@ SCENARIO(timersRunByDueTimeThenSubmitOrder, Kind::kTimed) {
     }
   });
   CHECK_EQ(now(), pool.jobs().front().submitTime);
+  if (coinFlip()) {
+    for (const Job* job : pool.shutdownNow()) job->spec.body();
+  }
   pool.awaitJobs();
   std::stable_sort(expected.begin(), expected.end(),
                    [&](int left, int right) { return pool.jobs()[left].spec.delay < pool.jobs()[right].spec.delay; });
   CHECK(ran == expected);
 }
 
-SCENARIO(timersOfEveryScaleFireOnTime, Kind::kTimed) {
+WEIGHTED_SCENARIO(timersOfEveryScaleFireOnTime, Kind::kTimed, 2) {
   Pool pool({.core = 2});
-  for (int i = 0; i < 30; ++i) {
-    const Nanos scale = Nanos{1} << random().below(45);
+  for (int i = fewOrManyTimers(); i > 0; --i) {
+    const Nanos scale = Nanos{1} << random().below(42);
     pool.submit({.delay = scale * (1 + random().below(1000))});
-    if (random().oneIn(4)) sleep(scale);
+    if (random().oneIn(16)) sleep(scale);
   }
   pool.awaitJobs();
   for (const Job& job : pool.jobs()) checkAt(job.starts.at(0) - job.submitTime, job.spec.delay);
@@ -261,6 +267,19 @@ SCENARIO(deadlineFiresWhileEveryWorkerIsBusy, Kind::kTimed) {
   }
   CHECK_EQ(next.get(), LIBPOOL_OK);
   CHECK_EQ(pool.settledStats().cancelled, 3);
+}
+
+SCENARIO(manyDeadlinesFireOnTime, Kind::kTimed) {
+  Pool pool({.core = 1});
+  for (int i = fewOrManyTimers(); i > 0; --i) {
+    Job& job = pool.submit({.future = true, .delay = kHour, .timeout = (1 + random().below(1000)) * kSecond / 10});
+    if (random().oneIn(3)) {
+      CHECK(job.cancel(false));
+    } else {
+      job.onDone([&job] { checkAt(now() - job.submitTime, job.spec.timeout); });
+    }
+  }
+  coinFlip() ? pool.awaitJobs() : (pool.shutdown(), pool.awaitTermination());
 }
 
 SCENARIO(taskThatSucceedsPastItsDeadlineEndsOk, Kind::kTimed) {

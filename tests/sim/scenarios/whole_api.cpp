@@ -240,20 +240,24 @@ WEIGHTED_SCENARIO(randomCallsFromCallbacks, Kind::kRace, 20) { Workload().runWit
 WEIGHTED_SCENARIO(randomCallsUnderExhaustion, Kind::kSweep, 15) { Workload().run(); }
 
 // Long enough to outgrow the first block of a queue or of the timer store.
-WEIGHTED_SCENARIO(backlogUnderExhaustion, Kind::kSweep, 3) {
-  Pool pool({.core = 1, .queue = storingQueue()});
+void buildBacklog(std::uint32_t queue) {
+  Pool pool({.core = 1, .queue = queue});
   if (pool.handle() == nullptr) return;
   bool open = false;
   pool.offer({.body = [&open] { return await([&open] { return open; }), 0; }});
   pool.offer({.delay = kMoment});
   pool.offerBatch({}, 150);
   for (int i = 0; i < 150; ++i) pool.offer({});
+  for (int i = 0; i < 80; ++i) pool.offer({.future = true, .timeout = kHour});
   sleep(2 * kMoment);
   pool.settledStats();
   open = true;
   pool.awaitJobs();
   for (const Job& job : pool.jobs()) CHECK(job.runs() == job.accepted() || job.spec.delay != 0);
 }
+
+SCENARIO(fifoBacklogUnderExhaustion, Kind::kSweep) { buildBacklog(LIBPOOL_QUEUE_FIFO); }
+SCENARIO(priorityBacklogUnderExhaustion, Kind::kSweep) { buildBacklog(LIBPOOL_QUEUE_PRIORITY); }
 
 SCENARIO(acceptedDeadlineAlwaysFires, Kind::kSweep) {
   Pool pool({.core = 1});
