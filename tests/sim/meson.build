@@ -1,7 +1,7 @@
 # The real core on a simulated machine. docs/testing.md says what that checks.
 
 # The simulator switches stacks and has its own memory checks, which a sanitizer's would collide with.
-if get_option('b_sanitize') != 'none'
+if get_option('b_sanitize') not in ['none', '']
   subdir_done()
 endif
 
@@ -42,7 +42,7 @@ sim_core = static_library('sim_core', sim_core_sources,
 sim_wrapped = []
 foreach name : ['pthread_exit', 'pthread_getspecific', 'pthread_key_create', 'pthread_key_delete', 'pthread_self',
                 'pthread_setname_np', 'pthread_setspecific', 'pthread_sigmask', 'sched_getaffinity', 'sched_setaffinity',
-                'write']
+                'prctl', 'write']
   sim_wrapped += '-Wl,--wrap=' + name
 endforeach
 

@@ -53,6 +53,7 @@ int __wrap_sched_getaffinity(pid_t /*thread*/, std::size_t size, cpu_set_t* set)
 // These would act on the one real thread.
 int __wrap_sched_setaffinity(pid_t, std::size_t, const cpu_set_t*) { return 0; }
 int __wrap_pthread_setname_np(pthread_t, const char*) { return 0; }
+int __wrap_prctl(int, ...) { return 0; }
 int __wrap_pthread_sigmask(int, const sigset_t*, sigset_t*) { return 0; }
 
 // Thousands of runs abort a task, and the library says so each time.

@@ -221,7 +221,7 @@ SCENARIO(queueKeepsOrderThroughCompaction, Kind::kRace) {
     int number;
     int* lastRun;
   };
-  constexpr int kTickets = 400;
+  constexpr int kTickets = 600;
   int lastRun = -1;
   std::deque<Ticket> tickets;
   const libpool_run_fn run = [](void* arg) {

@@ -476,6 +476,21 @@ SCENARIO(shutdownNowReclaimsQueuedTasksThenTimersByDueTime, Kind::kTimed) {
   CHECK_EQ(running.get(0), LIBPOOL_CANCELLED);
 }
 
+WEIGHTED_SCENARIO(waitIdleAndDestroyAmongManyTimers, Kind::kTimed, 2) {
+  Pool pool({.core = 2});
+  for (int i = fewOrManyTimers(); i > 0; --i) {
+    Job& job = pool.submit({.future = true, .delay = (1 + random().below(10)) * kSecond});
+    if (random().oneIn(3)) job.cancel(false);
+  }
+  sleep(random().below(10) * kSecond + kSecond / 2);
+  const Nanos end = now();
+  CHECK_EQ(libpool_wait_idle(pool.handle(), 0), LIBPOOL_OK);
+  for (const Job& job : pool.jobs()) CHECK(job.ended() || job.submitTime + job.spec.delay > end);
+  pool.destroy();
+  checkAt(now(), end);
+  for (const Job& job : pool.jobs()) CHECK(job.runs() == 0 || job.starts.front() < end);
+}
+
 SCENARIO(destroyCancelsTimersAndFinishesTheRest, Kind::kTimed) {
   Pool pool({.core = 1});
   const auto submitLate = [&pool] {
