@@ -68,6 +68,7 @@ scenarios = {
     'first_calls_with_no_memory',
     'winding_down_with_no_memory',
     'winding_down_with_no_memory_and_many_keys',
+    'caller_runs_with_no_memory_and_many_keys',
     'creating_with_no_key_left',
     'no_task_is_lost_at_any_limit',
   ],
