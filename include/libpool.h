@@ -7,13 +7,14 @@
  *   arg is still the caller's. A submit has accepted its task if and only if it returns LIBPOOL_OK.
  * Done means finished. A future or group reports a task as ended only after its function, after_task and
  *   destroy_arg or reclaim have returned and the counters show it. The waiter may then free what the task used.
- * Callbacks. None runs under a pool lock, and any may call any function here. A task that throws a C++ exception
- *   or calls pthread_exit ends as LIBPOOL_ABORTED and the pool keeps its size. A C++ exception from before_task
- *   aborts the task; from on_full it rejects; from spawn_thread it is a failed start; from others it is ignored.
- *   Rust and Go panics must be caught before they reach the library. As in a POSIX cleanup handler, a callback that
- *   runs while its thread is exiting must not call pthread_exit again.
- *   The callbacks of a task that expires run on the pool's timer thread and should not wait; there, a submit that
- *   would block or run inline gives LIBPOOL_FULL.
+ * Callbacks. None runs under a pool lock, and any may call any function here. A task that throws a C++ exception or
+ *   calls pthread_exit ends as LIBPOOL_ABORTED, keeps any result that it wrote, and the pool keeps its size. If it
+ *   ran inside its submit, *future and a batch's count of the tasks before it have been written. A C++ exception from
+ *   before_task aborts the task; from on_full it rejects; from spawn_thread it is a failed start; from others it is
+ *   ignored. Rust and Go panics must be caught before they reach the library. As in a POSIX cleanup handler, a
+ *   callback that runs while its thread is exiting must not call pthread_exit again. The callbacks of a task that
+ *   expires run on the pool's timer thread and should not wait; there, a submit that would block or run inline gives
+ *   LIBPOOL_FULL.
  * Waits never return LIBPOOL_NO_MEMORY, and only libpool_sleep is interrupted. LIBPOOL_DEADLOCK comes at once
  *   from: a wait for a task that this thread is itself running or ending; wait_idle or await_termination in the
  *   pool's own task or callback; a serial pool's task waiting without limit for that pool. Other cycles are not
@@ -241,7 +242,7 @@ libpool_status_t libpool_parallel_for(libpool_t *pool, size_t count, size_t grai
 
 /* ---- Futures. Each handle returned is one reference. ----
  * A pool's task that waits FOREVER for a future or group runs the awaited tasks itself if they are still queued
- * in that pool, and never any other task. Each nested task has its own interrupt. */
+ * in that pool, and never any other task. Each nested task has its own interrupt, and uses the waiter's stack. */
 
 /* How the task ended, or LIBPOOL_TIMEOUT. Repeatable, from any number of threads. result may be NULL. */
 libpool_status_t libpool_future_get(libpool_future_t *future, int64_t timeout_ns, void **result);
@@ -334,6 +335,7 @@ libpool_status_t libpool_await_termination(libpool_t *pool, int64_t timeout_ns);
  * finish, with what they submit meanwhile unless the pool was shut down. Then terminates, joins every thread the
  * pool ever started, and frees it: with its futures and groups released too, a plugin may be unloaded.
  * From the pool's own task or callback it returns at once and the pool frees itself later, with no such promise.
+ * The same holds in a worker's thread-local destructor; on a thread from spawn_thread that is not allowed.
  * NULL is ignored. */
 void libpool_destroy(libpool_t *pool);
 

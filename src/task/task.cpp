@@ -36,6 +36,7 @@ Task::Task(RecordStore::Offset offset, const libpool_task_t& description, unsign
 }
 
 void Task::free() {
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes andThen to run its second step twice
   if (ABSL_PREDICT_FALSE(outcome() == LIBPOOL_ABORTED)) os::deallocate(message_);
   RecordStore::free({this, offset_});
 }
