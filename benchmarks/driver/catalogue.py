@@ -52,6 +52,7 @@ def features() -> Iterator[Row]:
     yield twice("cached pool", run("cached", tasks=5_000, burst=100, pause_us=1000), "jdk")
     single = Target("3x", 3, against=flood(), against_name="single submits")
     yield Row("batch", flood("batch"), (), (single,))
+    yield Row("batch, submitter alone", flood("batch"), (), (single,), "submit_ns")
     yield Row("completion order", run("completion", tasks=300_000), ("jdk", "forkjoin"))
     yield Row("hooks", flood("hooks", 500_000), ("jdk",))
     yield Row("on_done", flood("on-done", 300_000), ("jdk", "forkjoin", "folly"))

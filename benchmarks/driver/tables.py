@@ -7,6 +7,7 @@ from verdict import judge, median_of
 
 UNITS = {
     "ns": "ns",
+    "submit_ns": "ns",
     "us": "us",
     "p50_us": "p50 us",
     "p99_us": "p99 us",

@@ -36,8 +36,10 @@ void flood(const Params& params) {
   Pool pool(params);
   warm_up<Pool, marks_per_task>(pool);
   const int64_t start = run_together(params.submitters, [&](int64_t) { submit_all<task>(pool, each); });
+  const int64_t submitted = now();
   await_marks(tasks * marks_per_task);
   report("ns", per(now() - start, tasks));
+  report("submit_ns", per(submitted - start, tasks));
 }
 
 // A pool that another thread grows by one worker and shrinks again, a step each millisecond.
