@@ -4,8 +4,9 @@
 //   kBlocked  -> kRunnable   that has come, or a futex wait ends for no reason
 //   kRunnable -> kFinished
 //
-// The runnable thread of highest priority runs. The seed picks a Policy, which says how often priorities change.
-// Disturbances happen only at steps, so never when all threads are blocked: none of them can hide a deadlock.
+// The runnable thread of highest priority runs, a frozen one last. The seed picks a Policy, which says how often
+// priorities change. Disturbances happen only at steps, so never when all threads are blocked: none of them can hide a
+// deadlock.
 #include "machine/scheduler.h"
 
 #include <cxxabi.h>
@@ -14,6 +15,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
@@ -38,9 +40,9 @@ constexpr std::uint32_t kPriorities = 1U << 30;
 struct Policy {
   std::uint32_t shuffleOdds = 0;  // every thread gets a new priority: a random walk
   std::uint32_t stallOdds = 0;    // this thread drops below all others: a long preemption, as in PCT
-  // The same at half of the visits to a few source lines, so that a rare line is preempted as often as a common one.
-  std::uint32_t stallLineModulus = 0;
-  std::uint32_t stallLine = 0;
+  // This thread stops until all others are blocked. Drawn only at a thread's first passage between two source lines,
+  // so that a window on a rare path is opened as often as one on a common path.
+  std::uint32_t freezeOdds = 0;
   std::uint32_t spuriousWakeOdds = 0;
   std::uint32_t jumpOdds = 0;
   // If not 0, steps take time, and others run for as long as a thread spins: the core then measures realistic rates.
@@ -51,8 +53,7 @@ Policy drawPolicy(Random& random, Clock clock) {
   Policy policy;
   policy.shuffleOdds = random.pick({0U, 0U, 0U, 2U, 8U, 32U});
   policy.stallOdds = random.pick({0U, 16U, 64U, 256U});
-  policy.stallLineModulus = random.pick({0U, 7U, 17U, 41U});
-  policy.stallLine = random.below(policy.stallLineModulus);
+  policy.freezeOdds = random.pick({0U, 12U, 40U, 120U});
   policy.spuriousWakeOdds = random.pick({0U, 0U, 64U});
   if (clock == Clock::kExact) return policy;
   policy.jumpOdds = random.pick({0U, 8U, 32U, 128U});
@@ -88,7 +89,9 @@ struct Thread {
   State state = State::kRunnable;
   Wait wait;
   std::int64_t priority = 0;
-  bool claimed = false;  // joined or detached
+  bool frozen = false;
+  std::bitset<4096> passed;  // hashes of the pairs of lines at which it took successive steps
+  bool claimed = false;      // joined or detached
   bool exiting = false;
   _Unwind_Exception exit{};
   Site site;
@@ -155,18 +158,23 @@ Nanos earliestDeadline() {
   return earliest;
 }
 
+bool anyoneSpins() {
+  return std::any_of(threads().begin(), threads().end(), [](const Thread& thread) { return thread.wait.spinning; });
+}
+
 Thread* bestRunnable() {
+  const auto rank = [](const Thread& thread) { return std::pair(!thread.frozen, thread.priority); };
   Thread* best = nullptr;
   for (Thread& thread : threads()) {
     const Wait& wait = thread.wait;
     if (wait.deadline <= state.now || (wait.condition != nullptr && (*wait.condition)())) unblock(thread);
-    if (thread.state == State::kRunnable && (best == nullptr || thread.priority > best->priority)) best = &thread;
+    if (thread.state == State::kRunnable && (best == nullptr || rank(thread) > rank(*best))) best = &thread;
   }
-  return best;
+  return best != nullptr && best->frozen && anyoneSpins() ? nullptr : best;
 }
 
 void passIdleTime() {
-  if (std::any_of(threads().begin(), threads().end(), [](const Thread& thread) { return thread.wait.spinning; })) {
+  if (anyoneSpins()) {
     state.now = earliestDeadline();
     return;
   }
@@ -186,6 +194,7 @@ void passIdleTime() {
 void reschedule() {
   Thread* next = nullptr;
   while ((next = bestRunnable()) == nullptr) passIdleTime();
+  next->frozen = false;
   Thread& previous = self();
   if (next == &previous) return;
   state.current = idOf(*next);
@@ -198,14 +207,16 @@ void jumpClock() {
   state.now += untilDeadline < kSecond ? std::max<Nanos>(untilDeadline, 0) : 100 * kMicrosecond;
 }
 
-void disturb(Site site) {
+void disturb(Site from, Site to) {
   const Policy& policy = state.policy;
   Random& random = state.schedule;
   if (random.oneIn(policy.shuffleOdds)) {
     for (Thread& thread : threads()) thread.priority = random.below(kPriorities);
   }
-  const bool atStallLine = policy.stallLineModulus != 0 && site.line % policy.stallLineModulus == policy.stallLine;
-  if (random.oneIn(atStallLine ? 2 : policy.stallOdds)) stall();
+  if (random.oneIn(policy.stallOdds)) stall();
+  const std::size_t passage = (from.line * 251U + to.line) % self().passed.size();
+  if (!self().passed[passage] && random.oneIn(policy.freezeOdds)) self().frozen = true;
+  self().passed[passage] = true;
   if (random.oneIn(policy.spuriousWakeOdds)) {
     Thread& thread = threadSlots[random.below(state.started)];
     if (thread.wait.futex != nullptr) unblock(thread);
@@ -332,12 +343,12 @@ int cpus() { return state.cpus; }
 namespace scheduler {
 
 void step(Site site) {
-  self().site = site;
+  const Site previous = std::exchange(self().site, site);
   const std::uint64_t limit = state.setup.clock == Clock::kRacing ? kRacingStepLimit : kExactStepLimit;
   if (++state.outcome.steps > limit) endStuck("livelock");
   if (state.alone) return;
   state.now += state.policy.stepTime;
-  disturb(site);
+  disturb(previous, site);
   reschedule();
 }
 

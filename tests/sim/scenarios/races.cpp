@@ -79,23 +79,28 @@ WEIGHTED_SCENARIO(everyQueuedTaskWakesAWorker, Kind::kRace, 3) {
 }
 
 // Workers that collide over tiny tasks leave them to one. All must come back for the tasks behind.
-WEIGHTED_SCENARIO(workersThatStoodAsideComeBack, Kind::kRace, 6) {
-  Pool pool({.core = 3,
+void runTinyTasksThenRendezvous(int tinyTasks) {
+  constexpr int kWorkers = 4;
+  Pool pool({.core = kWorkers,
              .keepAlive = kMoment,
-             .flags = random().pick<std::uint64_t>({0, LIBPOOL_POOL_CORE_TIMEOUT}),
+             .flags = random().oneIn(4) ? std::uint64_t{LIBPOOL_POOL_CORE_TIMEOUT} : 0,
              .onlyJobs = false});
   bool open = false;
-  for (int i = 0; i < 3; ++i) pool.occupyWorker(open);
-  const std::vector<void*> arguments(random().pick({20, 60, 120, 600}));
+  int arrived = 0;
+  for (int i = 0; i < kWorkers; ++i) pool.occupyWorker(open);
+  const std::vector<void*> arguments(tinyTasks);
   libpool_task_t tiny = LIBPOOL_TASK_INIT;
   tiny.run = [](void*) {};
   CHECK_EQ(libpool_submit_batch(pool.handle(), &tiny, arguments.data(), arguments.size(), nullptr), LIBPOOL_OK);
-  int arrived = 0;
-  submitRendezvous(pool, arrived, 2, 3);
+  submitRendezvous(pool, arrived, kWorkers, kWorkers);
   open = true;
-  submitRendezvous(pool, arrived, 1, 3);
   pool.awaitJobs();
 }
+
+WEIGHTED_SCENARIO(workersThatStoodAsideComeBack, Kind::kRace, 12) {
+  runTinyTasksThenRendezvous(random().pick({25, 50, 80}));
+}
+WEIGHTED_SCENARIO(workersThatSleptAsideComeBack, Kind::kRace, 3) { runTinyTasksThenRendezvous(600); }
 
 SCENARIO(batchWakesEnoughWorkers, Kind::kRace) {
   Pool pool(coinFlip() ? fixedPool(3) : elasticPool(3));
@@ -649,6 +654,25 @@ WEIGHTED_SCENARIO(blockedSubmittersAgainstRoom, Kind::kRace, 3) {
   inParallel({submitTwo, submitTwo, giveUpSoon});
   pool.awaitJobs();
   pool.settledStats();
+}
+
+// The worker never goes idle: each task ends only once a submitter has taken the place that it left.
+WEIGHTED_SCENARIO(busyWorkerLetsEachBlockedSubmitterIn, Kind::kRace, 2) {
+  constexpr int kTasks = 5;
+  Pool pool({.capacity = 1, .queue = storingQueue(), .whenFull = LIBPOOL_WHEN_FULL_BLOCK});
+  int submitted = 0;
+  int started = 0;
+  const auto awaitSuccessor = [&] {
+    ++started;
+    await([&] { return submitted > started || submitted == kTasks; });
+    return 0;
+  };
+  const auto submit = [&] {
+    pool.submit({.body = awaitSuccessor});
+    ++submitted;
+  };
+  inParallel({submit, submit, submit, submit, submit});
+  pool.awaitJobs();
 }
 
 WEIGHTED_SCENARIO(blockedSubmitterAgainstEveryWayOut, Kind::kRace, 2) {
