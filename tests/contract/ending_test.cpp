@@ -1,5 +1,7 @@
 // wait_idle, shutdown, termination and destroy, and the races of submits against them.
+#include <algorithm>
 #include <array>
+#include <numeric>
 #include <random>
 
 #include "rig.h"
@@ -219,6 +221,21 @@ TEST_CASE("reclaim gets queued tasks in order, then delayed ones by due time, fi
   for (const libpool_task_t& task : tasks) CHECK(libpool_submit_task(other, &task, nullptr) == LIBPOOL_OK);
   other.reset();
   CHECK(rig.runOrder() == (prioritised ? Ids{0, 5, 3, 2, 4, 1} : Ids{0, 3, 5, 2, 4, 1}));
+}
+
+TEST_CASE("reclaim gets a thousand shuffled timers by due time", "[ending]") {
+  std::vector<int64_t> hours(1000);
+  std::iota(hours.begin(), hours.end(), 1);
+  std::shuffle(hours.begin(), hours.end(), std::mt19937(1));
+  Rig rig;
+  Ids expected(hours.size());
+  for (const int64_t hour : hours) expected[hour - 1] = rig.submit({.delay_ns = hour * kHour}).id;
+  Ids reclaimed;
+  for (const libpool_task_t& task : reclaimAll(rig)) {
+    reclaimed.push_back(static_cast<Job*>(task.arg)->id);
+    task.destroy_arg(task.arg);
+  }
+  CHECK(reclaimed == expected);
 }
 
 TEST_CASE("reclaim gets a task given to execute as a run function", "[ending]") {

@@ -36,6 +36,13 @@ TEST_CASE("Equal delays keep submit order", "[scheduling]") {
   CHECK(rig.runOrder() == expected);
 }
 
+TEST_CASE("A delayed task starts a worker in a shut-down pool that has none", "[scheduling]") {
+  Rig rig({.max_threads = 1, .queue = eachQueue()});
+  const Job& job = rig.submit({.delay_ns = 5 * kMoment});
+  libpool_shutdown(rig);
+  CHECK(job.outcome() == LIBPOOL_OK);
+}
+
 TEST_CASE("Periodic runs are never early and never overlap, and a failure ends them", "[scheduling]") {
   const uint32_t repeat =
       GENERATE(as<uint32_t>{}, LIBPOOL_REPEAT_FIXED_RATE, LIBPOOL_REPEAT_FIXED_DELAY, LIBPOOL_REPEAT_CATCH_UP);
@@ -127,6 +134,18 @@ TEST_CASE("A deadline reaches a task that its submitter runs", "[scheduling]") {
   Rig rig({.max_threads = 1, .queue = LIBPOOL_QUEUE_HANDOFF, .when_full = LIBPOOL_WHEN_FULL_CALLER_RUNS});
   rig.occupy();
   CHECK(rig.submit({.timeout_ns = kMoment}, sleepUntilInterrupted).poll() == LIBPOOL_EXPIRED);
+}
+
+TEST_CASE("An expired task's callback cannot make the timer thread block or run a task", "[scheduling]") {
+  const uint32_t policy = GENERATE(as<uint32_t>{}, LIBPOOL_WHEN_FULL_BLOCK, LIBPOOL_WHEN_FULL_CALLER_RUNS);
+  Rig rig({.core_threads = 1, .queue_capacity = 1, .when_full = policy});
+  rig.occupy();
+  rig.submit();
+  libpool_status_t answer = -1;
+  Job& job = rig.job({.delay_ns = kHour, .timeout_ns = kMoment});
+  job.cleanup = [&] { answer = rig.offer(rig.job()); };
+  CHECK(rig.submit(job).outcome() == LIBPOOL_EXPIRED);
+  CHECK(answer == LIBPOOL_FULL);
 }
 
 TEST_CASE("A deadline ends a periodic series", "[scheduling]") {
