@@ -151,7 +151,9 @@ int main(int argc, char** argv) {
     const std::string command = line.substr(0, line.find(separator));
     if (command.starts_with("create")) script.clear();
     const std::string answered = command + separator + player.perform(command) + separator;
-    if (!line.starts_with(answered) || !eventually([&] { return answered + player.state() == line; })) {
+    const auto agrees = [&] { return answered + player.state() == line; };
+    // Gives up before the tasks at their gates do, so that the difference is printed.
+    if (!line.starts_with(answered) || !eventually(agrees, kHang / 2)) {
       std::printf("%sJava:    %s\nlibpool: %s%s\n", script.c_str(), line.c_str(), answered.c_str(),
                   player.state().c_str());
       (void)std::fflush(stdout);

@@ -57,10 +57,10 @@ class Gate : public Latch {
   void open() { countDown(); }
 };
 
-// Polls for a state that nothing announces, such as a worker having left. False after kHang.
+// Polls for a state that nothing announces, such as a worker having left. False after `limit`.
 template <typename Predicate>
-[[nodiscard]] bool eventually(Predicate holds) {
-  const auto deadline = std::chrono::steady_clock::now() + kHang;
+[[nodiscard]] bool eventually(Predicate holds, std::chrono::nanoseconds limit = kHang) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
   while (!holds()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::microseconds(100));
