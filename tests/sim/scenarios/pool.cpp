@@ -25,7 +25,7 @@ int callJob(void* arg, void** result) {
   job.returned.reset();
   job.starts.push_back(now());
   job.thread = currentThread();
-  job.data.write(1);
+  job.data.write(kRan);
   if (job.spec.result) {
     CHECK_EQ(job.liveResults++, 0);
     *result = &job;
@@ -40,14 +40,14 @@ void disposeJob(void* arg) {
   CHECK(!job.running);
   yield();
   if (job.whenDisposed) job.whenDisposed();
-  job.data.write(2);
+  job.data.write(kDisposed);
   CHECK_EQ(++job.disposals, 1);
   job.pool->meddle();
 }
 
 void destroyResult(void* result) {
   Job& job = jobOf(result);
-  CHECK(!job.running && job.data.read() != 0);
+  CHECK(!job.running && job.data.read() != kSubmitted);
   CHECK_EQ(--job.liveResults, 0);
   job.pool->meddle();
 }
@@ -97,7 +97,7 @@ void joinThread(void* context, void* thread) {
 
 void Job::checkEndedAs(libpool_status_t reported) {
   CHECK(ended());
-  CHECK_EQ(data.read(), 2);
+  CHECK_EQ(data.read(), kDisposed);
   CHECK_EQ(reported, outcome.value_or(reported));
   outcome = reported;
   if (pool->disrupted() && runs() == 0 && isOneOf(reported, {LIBPOOL_ABORTED, LIBPOOL_NO_THREAD})) return;
@@ -240,7 +240,7 @@ Job& Pool::addJob(TaskSpec spec) {
   job.mayNotRun = spec.delay > 0 || spec.period != 0 || spec.timeout != 0;
   job.spec = std::move(spec);
   job.submitTime = now();
-  job.data.write(0);
+  job.data.write(kSubmitted);
   return job;
 }
 
@@ -328,7 +328,7 @@ void Pool::awaitTermination() {
   CHECK_EQ(libpool_await_termination(handle_, LIBPOOL_FOREVER), LIBPOOL_OK);
   CHECK_EQ(terminations_, 1);
   for (Job& job : jobs_) {
-    if (job.accepted()) CHECK_EQ(job.data.read(), 2);
+    if (job.accepted()) CHECK_EQ(job.data.read(), kDisposed);
   }
 }
 
@@ -353,7 +353,7 @@ void Pool::checkAllEnded() {
   CHECK_EQ(terminations_, 1);
   for (Job& job : jobs_) {
     CHECK_EQ(job.disposals, job.accepted());
-    CHECK_EQ(job.data.read(), job.accepted() ? 2 : 0);
+    CHECK_EQ(job.data.read(), job.accepted() ? kDisposed : kSubmitted);
     if (!job.accepted()) CHECK_EQ(job.runs(), 0);
     if (job.accepted() && !job.mayNotRun && !dropsAllowed_ && !disrupted()) CHECK_EQ(job.runs(), 1);
   }

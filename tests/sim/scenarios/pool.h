@@ -37,6 +37,8 @@ struct TaskSpec {
 
 class Pool;
 
+enum Stage { kSubmitted, kRan, kDisposed };
+
 struct Job {
   // Before the submit returns, which it never does if its thread exits, only the callbacks can tell.
   bool accepted() const { return submitted ? submitted == LIBPOOL_OK : ended() || runs() != 0; }
@@ -67,7 +69,7 @@ struct Job {
   std::function<void()> whenDisposed;
   std::function<void()> whenDone;
   int doneCallsDue = 0;
-  Plain data;  // written by the submitter, each run and destroy_arg, and read by waiters
+  Plain data;  // a Stage: written by the submitter, each run and destroy_arg, and read by waiters
 };
 
 struct PoolSpec {

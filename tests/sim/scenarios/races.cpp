@@ -385,7 +385,7 @@ WEIGHTED_SCENARIO(waitIdleAgainstTheLastTask, Kind::kRace, 2) {
   const auto waitIdle = [&] {
     CHECK_EQ(libpool_wait_idle(pool.handle(), LIBPOOL_FOREVER), LIBPOOL_OK);
     CHECK(first.ended());
-    for (Job& job : pool.jobs()) CHECK_EQ(job.data.read(), 2);
+    for (Job& job : pool.jobs()) CHECK_EQ(job.data.read(), kDisposed);
   };
   inParallel({waitIdle, waitIdle, [&] { coinFlip() && second.cancel(false); }});
 }

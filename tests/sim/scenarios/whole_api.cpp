@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 #include <stdexcept>
+#include <vector>
 
 #include "scenarios/pool.h"
 
@@ -180,6 +181,19 @@ class Workload {
     libpool_future_release(future);
   }
 
+  // If the wait does not give up, every job that `awaited` matched at its start must have ended.
+  libpool_status_t waitFor(bool (*awaited)(const Job&), const std::function<libpool_status_t()>& wait) {
+    std::vector<const Job*> due;
+    await([] { return true; });  // stands for being told of those submits
+    for (const Job& job : pool_.jobs()) {
+      if (job.submitted == LIBPOOL_OK && awaited(job)) due.push_back(&job);
+    }
+    const libpool_status_t status = wait();
+    if (isOneOf(status, {LIBPOOL_TIMEOUT, LIBPOOL_DEADLOCK})) return status;
+    for (const Job* job : due) CHECK_EQ(job->data.read(), kDisposed);
+    return status;
+  }
+
   void endSomething() {
     switch (random().below(3)) {
       case 0:
@@ -209,9 +223,11 @@ class Workload {
       case 4:
         return void(libpool_prestart(pool_.handle()));
       case 5:
-        return checkWait(libpool_wait_idle(pool_.handle(), timeout));
+        return checkWait(waitFor([](const Job& job) { return job.spec.delay == 0 && job.spec.period == 0; },
+                                 [&] { return libpool_wait_idle(pool_.handle(), timeout); }));
       case 6:
-        return checkWait(libpool_group_wait(group_.handle(), timeout));
+        return checkWait(waitFor([](const Job& job) { return job.spec.group != nullptr; },
+                                 [&] { return libpool_group_wait(group_.handle(), timeout); }));
       case 7:
         return collectOne(timeout);
       case 8:
