@@ -40,8 +40,9 @@ foreach name, library : {
   )}
 endforeach
 
-scenarios = {
-  'hosts': [
+# Each list with its extra suites. Sanitizers support neither threads after a fork nor a limit on address space.
+scenarios = [
+  [[], [
     'use_every_feature',
     'signal_mask_comes_from_creator',
     'affinity_comes_from_creator',
@@ -55,13 +56,8 @@ scenarios = {
     'any_callback_may_throw',
     'any_callback_may_exit_its_thread',
     'any_callback_may_be_cancelled',
-  ],
-  # Sanitizers support neither threads after a fork nor a limit on address space.
-  'no-sanitizer': [
-    'fork_from_several_threads',
-    'fork_during_first_use',
-    'fork_generations',
-    'fork_handlers_may_call_in',
+  ]],
+  [['no-sanitizer'], [
     'fork_inside_tasks',
     'exit_with_live_pools',
     'exit_with_pools_running_past_destructors',
@@ -71,16 +67,22 @@ scenarios = {
     'caller_runs_with_no_memory_and_many_keys',
     'creating_with_no_key_left',
     'no_task_is_lost_at_any_limit',
-  ],
-}
+  ]],
+  [['no-sanitizer', 'threads-after-fork'], [
+    'fork_from_several_threads',
+    'fork_during_first_use',
+    'fork_generations',
+    'fork_handlers_may_call_in',
+  ]],
+]
 
 # Both linkages have the same object code, so sanitizers need only one.
-foreach linkage : ['shared', 'static']
-  foreach suite, names : scenarios
-    foreach name : names
+foreach linkage, linkage_suites : {'shared': [], 'static': ['no-sanitizer']}
+  foreach list : scenarios
+    foreach name : list[1]
       test('@0@ (@1@)'.format(name, linkage), hosts['scenario'],
         args: [plugins[linkage], name],
-        suite: suite == 'hosts' and linkage == 'shared' ? 'hosts' : ['hosts', 'no-sanitizer'],
+        suite: ['hosts'] + (list[0].length() > 0 ? list[0] : linkage_suites),
         timeout: 180,
       )
     endforeach
