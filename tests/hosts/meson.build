@@ -76,6 +76,9 @@ scenarios = [
   ]],
 ]
 
+# An emulator translates the plugin anew on every load.
+reloads = meson.get_external_property('needs_exe_wrapper', false) ? '100' : '2000'
+
 # Both linkages have the same object code, so sanitizers need only one.
 foreach linkage, linkage_suites : {'shared': [], 'static': ['no-sanitizer']}
   foreach list : scenarios
@@ -89,8 +92,8 @@ foreach linkage, linkage_suites : {'shared': [], 'static': ['no-sanitizer']}
   endforeach
 
   # glibc's caches of stacks and of small blocks would blur the measurement.
-  test('2000 reloads (@0@)'.format(linkage), hosts['reload'],
-    args: [plugins[linkage], '2000'],
+  test('@0@ reloads (@1@)'.format(reloads, linkage), hosts['reload'],
+    args: [plugins[linkage], reloads],
     env: {'GLIBC_TUNABLES': 'glibc.pthread.stack_cache_size=0:glibc.malloc.tcache_count=0'},
     suite: ['hosts', 'no-sanitizer'],
     timeout: 300,
