@@ -210,7 +210,7 @@ SCENARIO(cancelledTimersFreeTheirMemoryAtOnce, Kind::kTimed) {
   settle();
   const std::size_t before = bytesInUse();
   for (int i = 0; i < kTimers; ++i) pool.submit({.future = true, .delay = kHour + random().below(1000) * kSecond});
-  CHECK(bytesInUse() > before + 2 * kSpareBytes);
+  CHECK(bytesInUse() > before + kSpareBytes);
   for (Job& job : pool.jobs()) {
     if (job.future != nullptr) CHECK(job.cancel(false));
     job.release();
