@@ -9,7 +9,7 @@ namespace contract {
 namespace {
 
 constexpr int kMillion = kSanitized ? 5'000 : 1'000'000;
-constexpr int kBurst = kMillion / 4;
+constexpr int kBurst = 2 * kMillion / sizeof(void*);  // as many bytes on 32 bits, where records are smaller
 // What a pool may hold while it has only a few tasks, and what it may keep in stock after a burst.
 constexpr int64_t kSlack = 512 << 10;
 constexpr int64_t kStock = 3 << 20;
