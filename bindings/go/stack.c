@@ -1,5 +1,7 @@
 /* Tasks that run inline nest on the thread's C stack, which cannot grow as a goroutine's does. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <pthread.h>
 
 #include "bridge.h"

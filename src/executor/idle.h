@@ -25,7 +25,7 @@ inline bool Executor::takeNext(Runner& runner, Job& job) {
     roomWatched_ = false;
     wake = room_.notifyOne();
   }
-  // Read under the lock that shutdownNow holds to set it: no task starts behind one that was handed back.
+  // Read under the lock that shutdownNow takes for each eviction: no task starts behind one that was handed back.
   runner.busy = !leaveAsked_.load(std::memory_order_relaxed) && queue_.take(job, Task::Phase::kRunning);
   takeLock_.unlock();
   return runner.busy;

@@ -83,9 +83,7 @@ std::size_t Executor::shutdownNow(Reclaim reclaim) {
   {
     const os::Locked locked(submitLock_);
     if (state() >= RunState::kStop) return 0;
-    takeLock_.lock();
     setControl(control().advancedTo(RunState::kStop));
-    takeLock_.unlock();
     ++pins_;
     announceProgress();
   }
