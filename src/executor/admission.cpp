@@ -68,7 +68,7 @@ libpool_status_t Executor::submitBatch(libpool_task_t description, void* const* 
       }
     }
     description.arg = arguments[next++];
-    // If the thread exits inside the submit, as in a task that it runs inline, nobody is left to read the count.
+    // `accepted` is current here, for a caller that cleans up after a task that runs inline and exits the thread.
     if (const libpool_status_t status = submit(description, nullptr); status != LIBPOOL_OK) return status;
   }
   return LIBPOOL_OK;

@@ -20,8 +20,10 @@ bool Executor::belowCore() const { return workerCount() < std::max(tuning_.core_
 
 bool Executor::belowMax() const { return workerCount() < tuning_.max_threads; }
 
+std::uint64_t Executor::finishedJobs() const { return finished_.read() + finishedEarly_.read(); }
+
 // Never too low: the finished counts only grow.
-std::uint64_t Executor::inFlight() const { return dispatched_ - finished_.read() - finishedEarly_.read(); }
+std::uint64_t Executor::inFlight() const { return dispatched_ - finishedJobs(); }
 
 std::uint64_t Executor::freeWorkers() const {
   // A worker above max_threads leaves instead of taking another task.
@@ -41,7 +43,7 @@ bool Executor::refreshQueueAtOnce() {
   if (!(belowMax() && growsFirst())) {
     mostInFlight = unbounded() ? UINT64_MAX : saturatingSum(mostInFlight, tuning_.queue_capacity);
   }
-  queueAtOnceBelow_ = saturatingSum(dispatched_ - inFlight(), mostInFlight);
+  queueAtOnceBelow_ = saturatingSum(finishedJobs(), mostInFlight);
   return dispatched_ < queueAtOnceBelow_;
 }
 

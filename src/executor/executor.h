@@ -110,6 +110,7 @@ class Executor {
     return ABSL_PREDICT_TRUE(dispatched_ < queueAtOnceBelow_) || refreshQueueAtOnce();
   }
   LIBPOOL_SLOW_PATH bool refreshQueueAtOnce() LIBPOOL_REQUIRES(submitLock_);
+  std::uint64_t finishedJobs() const;
   std::uint64_t inFlight() const LIBPOOL_REQUIRES(submitLock_);
   std::uint64_t freeWorkers() const LIBPOOL_REQUIRES(submitLock_, takeLock_);
   bool hasRoom() const LIBPOOL_REQUIRES(submitLock_, takeLock_);
@@ -225,6 +226,8 @@ class Executor {
   void replaceTimerThread();
   void serveAsTimer();
   bool fireNextTimer(os::Nanos& time);
+  void sortDistantTimers(os::Nanos time) LIBPOOL_REQUIRES(submitLock_);
+  void awaitNextTimer(os::Nanos time) ABSL_UNLOCK_FUNCTION(submitLock_);
   void admitDue() ABSL_UNLOCK_FUNCTION(submitLock_);
   Step planDelay(Submission& submission) LIBPOOL_REQUIRES(submitLock_);
   void addTimer(TimerHeap& heap, os::Nanos time, Task& task, os::Nanos now) LIBPOOL_REQUIRES(submitLock_);

@@ -3,11 +3,10 @@
 // A worker holds a search token from the moment it is woken, starts to spin or stands aside, until it has a task or
 // sleeps. While any token is out, a submit wakes nobody. At most one worker spins, and at most one stands aside.
 //
-//   Submitter, under the submit lock      Searcher that found a task       Worker that found none, under the submit
-//   lock
-//   1. queue the task                     1. give up the token             1. if a task is queued, keep a token; retry
-//   2. write searchers_                   2. look at the queue             2. give up the token
-//   3. if no token is out, wake one       3. if not empty, signalWork      3. join the sleepers
+//   Submitter (submit lock held)       Searcher that found a task     Worker that found none (submit lock held)
+//   1. queue the task                  1. give up the token           1. if a task is queued, keep a token; retry
+//   2. write searchers_                2. look at the queue           2. give up the token
+//   3. if no token is out, wake one    3. if not empty, signalWork    3. join the sleepers
 //
 // The first two meet on searchers_: either the submitter sees no token, or the searcher sees the task. So a worker
 // that takes a task passes the search on before it runs it, which matters because that task may wait for the next.
@@ -92,14 +91,14 @@ bool Executor::search(Runner& runner, Job& job) {
 
 // Keeps away from the queue for that long, and says whether the others went through it too fast to need help.
 bool Executor::othersAreFast(os::Nanos pause) {
-  const std::uint64_t before = finished_.read() + finishedEarly_.read();
+  const std::uint64_t before = finishedJobs();
   const os::Nanos start = os::now();
   if (pause <= SpinAdvisor::kLongestSpinAside) {
     os::spinFor(pause);
   } else {
-    os::Latch().wait(start + pause);
+    os::sleepUntil(start + pause);
   }
-  const auto finished = static_cast<os::Nanos>(finished_.read() + finishedEarly_.read() - before);
+  const auto finished = static_cast<os::Nanos>(finishedJobs() - before);
   return finished * SpinAdvisor::kTinyTask > os::now() - start;
 }
 

@@ -18,7 +18,7 @@ libpool_status_t Executor::sleep(os::Nanos duration) {
   const os::Nanos deadline = os::deadlineAfter(duration);
   Frame* frame = Frame::runningTask();
   if (frame == nullptr) {
-    os::Latch().wait(deadline);
+    os::sleepUntil(deadline);
     return LIBPOOL_OK;
   }
   frame->pool.listen(*frame);

@@ -1,7 +1,7 @@
 // Starting and joining a pool's threads, and freeing the pool behind the last.
 //
-// Each thread that leaves joins the one that left before it, while it still holds a pin. So at most one is unjoined,
-// and joining that one joins them all. If one of the pool's threads terminates it, it is that last one.
+// Each thread that leaves joins the one that left before it, while it still holds a pin. So only the last has no
+// joiner, and joining it joins them all. If one of the pool's threads terminates it, it is that last one.
 #include <array>
 #include <charconv>
 
@@ -70,10 +70,11 @@ void Executor::joinPredecessor(Worker& thread) {
 
 // Such as in a thread-local destructor. Not for a custom thread, which may go on to any other work.
 bool Executor::onDepartedThread() const {
+  if (fixed_.spawn_thread != nullptr || unjoined_.empty()) return false;
   const os::ThreadId self = os::thisThread();
   bool found = false;
   unjoined_.forEach([&](const Worker& thread) { found = found || thread.self == self; });
-  return found && fixed_.spawn_thread == nullptr;
+  return found;
 }
 
 void Executor::join(Worker& thread) {

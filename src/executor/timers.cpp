@@ -107,12 +107,7 @@ bool Executor::fireNextTimer(os::Nanos& time) {
     return false;
   }
   if (std::min(deadlines_.earliest(), delays_.earliest()) > time) time = os::now();
-  for (TimerHeap* heap : {&deadlines_, &delays_}) {
-    if (heap->sortingStart() > time) continue;
-    // Only if this thread was held up is all of it needed at once, to know what is due.
-    heap->sortSome(heap->unsortedMayBeDue(time) ? heap->size() : kSortedPerStep);
-    announceProgress();  // until now it was not known that none of them is due
-  }
+  sortDistantTimers(time);
 
   // A task that is waiting for memory holds up no deadline.
   if (delays_.earliest() <= time && delays_.earliest() < deadlines_.earliest() && queue_.reserve()) {
@@ -122,18 +117,31 @@ bool Executor::fireNextTimer(os::Nanos& time) {
     submitLock_.unlock();
     carryOut(duty, LIBPOOL_EXPIRED);
   } else {
-    const os::Nanos nextDelay = delays_.earliest() <= time ? os::deadlineAfter(kRetryDelay) : delays_.earliest();
-    const os::Nanos next =
-        std::min({nextDelay, deadlines_.earliest(), delays_.sortingStart(), deadlines_.sortingStart()});
-    if (next > time) {
-      timerSleepsUntil_ = next;
-      timersChanged_.wait(submitLock_, next);
-      timerSleepsUntil_ = 0;
-    }
-    submitLock_.unlock();
-    if (next <= time) os::spinFor(os::kMicrosecond);  // more to sort: gives submitters a turn at the lock
+    awaitNextTimer(time);
   }
   return true;
+}
+
+void Executor::sortDistantTimers(os::Nanos time) {
+  for (TimerHeap* heap : {&deadlines_, &delays_}) {
+    if (heap->sortingStart() > time) continue;
+    // Only if this thread was held up is all of it needed at once, to know what is due.
+    heap->sortSome(heap->unsortedMayBeDue(time) ? heap->size() : kSortedPerStep);
+    announceProgress();  // until now it was not known that none of them is due
+  }
+}
+
+void Executor::awaitNextTimer(os::Nanos time) {
+  const os::Nanos nextDelay = delays_.earliest() <= time ? os::deadlineAfter(kRetryDelay) : delays_.earliest();
+  const os::Nanos next =
+      std::min({nextDelay, deadlines_.earliest(), delays_.sortingStart(), deadlines_.sortingStart()});
+  if (next > time) {
+    timerSleepsUntil_ = next;
+    timersChanged_.wait(submitLock_, next);
+    timerSleepsUntil_ = 0;
+  }
+  submitLock_.unlock();
+  if (next <= time) os::spinFor(os::kMicrosecond);  // more to sort: gives submitters a turn at the lock
 }
 
 void Executor::admitDue() {

@@ -99,4 +99,6 @@ class Latch {
   FutexWord word_{0};
 };
 
+inline void sleepUntil(Nanos deadline) { Latch().wait(deadline); }
+
 }  // namespace libpool::os
