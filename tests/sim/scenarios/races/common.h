@@ -1,0 +1,58 @@
+// The scenarios in this folder aim two or three calls at one another, on the racing clock. The audit in pool.h and the
+// machine's own checks apply to all.
+#pragma once
+
+#include <cstdint>
+
+#include "scenarios/pool.h"
+
+namespace sim {
+
+inline std::uint32_t oneOrTwo() { return 1 + random().below(2); }
+
+inline PoolSpec fixedPool(std::uint32_t threads) { return {.core = threads, .queue = storingQueue()}; }
+
+// Its workers leave as soon as they can.
+inline PoolSpec elasticPool(std::uint32_t max) {
+  return {.core = 0, .max = max, .keepAlive = random().pick<Nanos>({1, kMoment}), .queue = storingQueue()};
+}
+
+inline PoolSpec anyPool() { return coinFlip() ? fixedPool(oneOrTwo()) : elasticPool(oneOrTwo()); }
+
+// One worker, and room for one task or none.
+inline PoolSpec blockingPool() {
+  if (random().oneIn(3)) return {.queue = kHandOff, .whenFull = LIBPOOL_WHEN_FULL_BLOCK};
+  return {.capacity = 1, .queue = storingQueue(), .whenFull = LIBPOOL_WHEN_FULL_BLOCK};
+}
+
+inline void fill(Pool& pool) {
+  while (pool.offer({.future = true, .whenFull = LIBPOOL_WHEN_FULL_REJECT}).accepted()) {
+  }
+}
+
+inline TaskSpec anyTask() { return {.future = coinFlip()}; }
+
+inline void prestart(Pool& pool) {
+  CHECK_EQ(libpool_prestart(pool.handle()), LIBPOOL_OK);
+  if (coinFlip()) settle();
+}
+
+inline void shutDownEitherWay(Pool& pool) {
+  if (coinFlip()) {
+    pool.shutdown();
+  } else {
+    pool.shutdownNow();
+  }
+}
+
+// Submits tasks that end only once all of them are running together.
+inline void submitRendezvous(Pool& pool, int& arrived, int tasks, int party, Nanos delay = 0) {
+  const auto meet = [&arrived, party] {
+    ++arrived;
+    await([&] { return arrived >= party; });
+    return 0;
+  };
+  for (int i = 0; i < tasks; ++i) pool.submit({.body = meet, .future = coinFlip(), .delay = delay});
+}
+
+}  // namespace sim

@@ -1,0 +1,77 @@
+// Waiters and loops that run work themselves, against the workers.
+#include "scenarios/races/common.h"
+
+namespace sim {
+namespace {
+
+WEIGHTED_SCENARIO(helpingAgainstWorkersAndCancel, Kind::kRace, 3) {
+  Pool pool(anyPool());
+  const Group group;
+  const auto parent = [&] {
+    Job& first = pool.submit({.future = true, .group = group.handle()});
+    Job& second = pool.submit({.future = true, .group = group.handle()});
+    if (coinFlip()) libpool_group_wait(group.handle(), LIBPOOL_FOREVER);
+    CHECK(isOneOf(second.get(), {LIBPOOL_OK, LIBPOOL_CANCELLED}));
+    CHECK_EQ(first.get(), LIBPOOL_OK);
+    return 0;
+  };
+  Job& outer = pool.submit({.body = parent, .future = true});
+  await([&] { return pool.jobs().size() == 3 && pool.jobs().back().accepted(); });
+  if (coinFlip()) pool.jobs().back().cancel(true);
+  CHECK_EQ(outer.get(), LIBPOOL_OK);
+  pool.settledStats();
+}
+
+SCENARIO(helperRunsMembersThatArriveLate, Kind::kRace) {
+  Pool pool(fixedPool(1));
+  Pool other(fixedPool(1));
+  const Group group;
+  const auto addMember = [&] { return pool.submit({.group = group.handle(), .delay = coinFlip() ? kMoment : 0}), 0; };
+  const auto parent = [&] {
+    other.submit({.body = addMember, .group = group.handle()});
+    return libpool_group_wait(group.handle(), LIBPOOL_FOREVER);
+  };
+  CHECK_EQ(pool.submit({.body = parent, .future = true}).get(), LIBPOOL_OK);
+}
+
+SCENARIO(helperRunsATaskThatFallsDue, Kind::kRace) {
+  Pool pool(fixedPool(1));
+  const auto parent = [&] { return pool.submit({.future = true, .delay = kMoment}).get(); };
+  CHECK_EQ(pool.submit({.body = parent, .future = true}).get(), LIBPOOL_OK);
+}
+
+SCENARIO(shutdownNowReachesNestedTasks, Kind::kRace) {
+  Pool pool(fixedPool(oneOrTwo()));
+  const auto parent = [&] {
+    Job& child = pool.offer({.body = sleepUntilInterrupted, .future = true});
+    if (child.accepted()) CHECK_EQ(child.get(), LIBPOOL_CANCELLED);
+    return sleepUntilInterrupted();
+  };
+  pool.submit({.body = parent, .future = coinFlip()});
+  pool.shutdownNow();
+  pool.awaitTermination();
+}
+
+WEIGHTED_SCENARIO(parallelForAgainstWorkersAndShutdown, Kind::kRace, 2) {
+  Pool pool(anyPool());
+  if (coinFlip()) prestart(pool);
+  inParallel({[&] { pool.parallelFor(5); }, [&] { coinFlip() ? shutDownEitherWay(pool) : pool.parallelFor(2); }});
+  if (coinFlip()) pool.settledStats();
+}
+
+SCENARIO(failedParallelForWaitsForItsOtherCalls, Kind::kRace) {
+  Pool pool(fixedPool(3));
+  prestart(pool);
+  int inside = 0;
+  const auto body = [](void* counter, std::size_t begin, std::size_t) {
+    ++*static_cast<int*>(counter);
+    yield();
+    --*static_cast<int*>(counter);
+    return begin == 2 ? 1 : 0;
+  };
+  CHECK_EQ(libpool_parallel_for(pool.handle(), 8, 1, body, &inside), LIBPOOL_FAILED);
+  CHECK_EQ(inside, 0);
+}
+
+}  // namespace
+}  // namespace sim
