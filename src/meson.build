@@ -6,10 +6,9 @@ abseil_headers_dep = dependency('absl_base', include_type: 'system', required: f
 assert(cpp.has_header('absl/cleanup/cleanup.h', dependencies: abseil_headers_dep),
   'libpool needs Abseil\'s headers (Debian package libabsl-dev)')
 
-# The primitives of os/system.h, which the simulator in tests/ replaces.
-system_sources = files('os/system.cpp')
+subdir('os/linux')
 
-core_sources = files(
+core_sources = simulated_system_sources + files(
   'executor/admission.cpp',
   'executor/cancellation.cpp',
   'executor/capacity.cpp',
@@ -26,13 +25,7 @@ core_sources = files(
   'executor/when_full.cpp',
   'executor/workers.cpp',
   'os/blocks.cpp',
-  'os/cgroup.cpp',
-  'os/cpu_count.cpp',
-  'os/descriptors.cpp',
   'os/lock.cpp',
-  'os/process.cpp',
-  'os/thread_setup.cpp',
-  'os/thread_slot.cpp',
   'queue/fifo.cpp',
   'queue/priority_levels.cpp',
   'queue/task_queue.cpp',

@@ -307,7 +307,7 @@ class Executor {
   std::uint64_t delayed_ ABSL_GUARDED_BY(submitLock_) = 0;  // in delays_, or claimed and not yet retracted
   std::uint64_t timersNumbered_ ABSL_GUARDED_BY(submitLock_) = 0;
   TimerThread timerThread_ ABSL_GUARDED_BY(submitLock_) = TimerThread::kNone;
-  pthread_t timerStarter_ ABSL_GUARDED_BY(submitLock_){};
+  os::ThreadId timerStarter_ ABSL_GUARDED_BY(submitLock_){};
   os::Nanos timerSleepsUntil_ ABSL_GUARDED_BY(submitLock_) = 0;  // 0: it is awake
   os::Event timersChanged_;
 };

@@ -18,11 +18,7 @@ bool Executor::launch(Worker& thread) {
     shield([&] { started = fixed_.spawn_thread(fixed_.context, threadMain, &thread, &thread.customThread) == 0; });
   } else {
     const os::SignalsBlocked blocked(os::Signals::kAll);
-    const auto entry = [](void* worker) -> void* {
-      threadMain(worker);
-      return nullptr;
-    };
-    started = os::startThread(thread.thread, static_cast<std::size_t>(fixed_.stack_size), entry, &thread);
+    started = thread.thread.start(static_cast<std::size_t>(fixed_.stack_size), threadMain, &thread);
   }
   if (started) thread.launched.open();
   return started;
@@ -86,7 +82,7 @@ void Executor::join(Worker& thread) {
   if (fixed_.join_thread != nullptr) {
     callIfSet(fixed_.join_thread, fixed_.context, thread.customThread);
   } else {
-    os::joinThread(thread.thread);
+    thread.thread.join();
   }
 }
 
@@ -100,15 +96,12 @@ void Executor::dispose() {
   if (!onLast) return joinLastAndFree();
 
   // A thread cannot join itself. The system reaps its own kind; a custom one takes a short-lived thread to join it.
-  pthread_t reaper{};
-  const auto reap = [](void* pool) -> void* {
-    static_cast<Executor*>(pool)->joinLastAndFree();
-    return nullptr;
-  };
-  if (custom && os::startThread(reaper, static_cast<std::size_t>(fixed_.stack_size), reap, this)) {
-    return os::detachThread(reaper);
+  os::Thread reaper;
+  const auto reap = [](void* pool) { static_cast<Executor*>(pool)->joinLastAndFree(); };
+  if (custom && reaper.start(static_cast<std::size_t>(fixed_.stack_size), reap, this)) {
+    return reaper.detach();
   }
-  if (!custom) os::detachThread(last->thread);
+  if (!custom) last->thread.detach();
   submitLock_.lock();
   os::destroy(unjoined_.popFront());
   submitLock_.unlock();

@@ -29,7 +29,7 @@ bool Executor::startTimerThread() {
   {
     const os::Locked locked(submitLock_);
     while (timerThread_ == TimerThread::kStarting) {
-      if (pthread_equal(timerStarter_, pthread_self()) != 0) return false;  // in its own spawn_thread
+      if (timerStarter_ == os::thisThread()) return false;  // in its own spawn_thread
       changed_.wait(submitLock_, os::kForever);
     }
     if (timerThread_ == TimerThread::kRunning || state() != RunState::kRunning) return true;
@@ -40,7 +40,7 @@ bool Executor::startTimerThread() {
 
 void Executor::reserveTimerThread() {
   timerThread_ = TimerThread::kStarting;
-  timerStarter_ = pthread_self();
+  timerStarter_ = os::thisThread();
   ++pins_;  // the new thread's
 }
 
@@ -56,7 +56,7 @@ bool Executor::launchTimerThread() {
               if (thread != nullptr) os::destroy(thread);
             }
             // The new thread may have died by now, and be starting its own successor.
-            if (timerThread_ == TimerThread::kStarting && pthread_equal(timerStarter_, pthread_self()) != 0) {
+            if (timerThread_ == TimerThread::kStarting && timerStarter_ == os::thisThread()) {
               timerThread_ = started ? TimerThread::kRunning : TimerThread::kNone;
             }
             changed_.notifyAll();

@@ -1,11 +1,10 @@
 // The state of one of a pool's threads, and of any thread while it runs or ends the pool's tasks.
 #pragma once
 
-#include <pthread.h>
-
 #include "executor/spin_advisor.h"
 #include "os/counter.h"
 #include "os/event.h"
+#include "os/thread.h"
 #include "task/frame.h"
 #include "task/task.h"
 
@@ -41,7 +40,7 @@ struct alignas(os::kCacheLine) Worker {
   std::uint32_t poolSize = 0;  // the worker count, with this one
 
   // Written by the thread that starts it, which then opens `launched`.
-  pthread_t thread{};
+  os::Thread thread;
   void* customThread = nullptr;
   os::Latch launched;
 

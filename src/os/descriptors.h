@@ -1,6 +1,7 @@
-// The library's two uses of file descriptors.
+// What the library shows to the outside: a flag for an event loop, and a line on the error stream.
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <string_view>
 
@@ -8,7 +9,10 @@
 
 namespace libpool::os {
 
-// A descriptor that polls as readable exactly while it is set. Not thread-safe. Does nothing until it is opened.
+// What an event loop waits on. Negative for none.
+using PollHandle = std::int32_t;
+
+// A handle that polls as readable exactly while it is set. Not thread-safe. Does nothing until it is opened.
 class ReadyFlag {
  public:
   ReadyFlag() = default;
@@ -16,8 +20,8 @@ class ReadyFlag {
   ReadyFlag& operator=(const ReadyFlag&) = delete;
   ~ReadyFlag() { close(); }
 
-  // The descriptor, opened on first use; -1 on exhaustion.
-  int open();
+  // The handle, opened on first use; negative on exhaustion.
+  PollHandle open();
   void close();
 
   void set(bool ready) {
@@ -27,7 +31,7 @@ class ReadyFlag {
  private:
   LIBPOOL_SLOW_PATH void toggle();
 
-  int descriptor_ = -1;
+  PollHandle descriptor_ = -1;
   bool ready_ = false;
 };
 

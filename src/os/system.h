@@ -1,8 +1,6 @@
-// The primitives through which the library sees time, threads and memory. The simulator links its own definitions in
-// place of system.cpp. None of them throws or is a pthread cancellation point.
+// The primitives through which the library sees time, sleep and memory. The simulator links its own definitions in
+// place of system.cpp. None of them throws or can be cancelled.
 #pragma once
-
-#include <pthread.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -29,14 +27,6 @@ void futexWait(const FutexWord& word, std::uint32_t expected, Nanos deadline);
 
 // Uses only the address, so the word may already be freed.
 LIBPOOL_SLOW_PATH void futexWake(const FutexWord* word, int count);
-
-[[nodiscard]] bool startThread(pthread_t& thread, std::size_t stackSize, void* (*entry)(void*), void* argument);
-void joinThread(pthread_t thread);
-void detachThread(pthread_t thread);
-
-// The kernel's id. Unlike a pthread_t, it is not given to the next thread the moment this one is joined.
-using ThreadId = long;
-ThreadId thisThread();
 
 // As malloc, realloc and free. Unlike `new`, they survive exhaustion in a library that a C host has loaded.
 [[nodiscard]] void* allocate(std::size_t bytes);

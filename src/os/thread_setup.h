@@ -1,13 +1,11 @@
 // What a new thread would otherwise inherit from whichever submitter happened to start it.
 #pragma once
 
-#include <sched.h>
-
-#include <array>
-#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+
+#include "os/opaque.h"
 
 namespace libpool::os {
 
@@ -22,9 +20,7 @@ class ThreadSetup {
   [[nodiscard]] bool parallel() const;
 
  private:
-  sigset_t mask_{};
-  std::array<cpu_set_t, 8> affinity_{};  // room for the kernel's limit of 8192 CPUs
-  int timerSlack_;
+  Opaque<1536> creator_;
 };
 
 enum class Signals { kNone, kHost, kAll };
@@ -40,7 +36,7 @@ class SignalsBlocked {
   ~SignalsBlocked();
 
  private:
-  sigset_t previous_{};
+  Opaque<128> previous_;
 };
 
 // In this scope the kernel wakes this thread on time. By default it may be 50 us late, to batch wake-ups.

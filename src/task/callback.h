@@ -1,7 +1,7 @@
 // Calling users' code, which may throw or end its thread.
 //
-// An exception stops at the call. pthread_exit and pthread_cancel cannot be stopped, and abort the process if they
-// meet `noexcept`, so whatever must follow a callback is written with andThen or repeatWhile, never in a destructor.
+// An exception stops at the call. The unwinding of a thread that exits cannot be stopped, and aborts the process if it
+// meets `noexcept`, so whatever must follow a callback is written with andThen or repeatWhile, never in a destructor.
 #pragma once
 
 #include <exception>

@@ -81,7 +81,7 @@ Task* Group::poll() {
   return takeEnded();
 }
 
-libpool_status_t Group::descriptor(int& descriptor) {
+libpool_status_t Group::descriptor(os::PollHandle& descriptor) {
   const os::Locked locked(lock_);
   descriptor = readyFlag_.open();
   readyFlag_.set(!ended_.empty());

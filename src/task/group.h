@@ -42,7 +42,7 @@ class Group {
 
   // The next ended member, or null.
   Task* poll();
-  libpool_status_t descriptor(int& descriptor);
+  libpool_status_t descriptor(os::PollHandle& descriptor);
   void release();
 
  private:

@@ -8,7 +8,7 @@ Interrupt::Call Interrupt::raise() {
   wake = changed_.notifyAll();
   if (call_.wake != nullptr) {
     calling_ = true;
-    caller_ = pthread_self();
+    caller_ = os::thisThread();
   }
   return std::exchange(call_, {});
 }
@@ -33,7 +33,7 @@ bool Interrupt::sleepUntil(os::Nanos deadline, absl::FunctionRef<bool()> interru
 bool Interrupt::replaceCall(Call call, absl::FunctionRef<bool()> interrupted) {
   const os::Locked locked(lock_);
   // A task that interrupts itself may get here from inside its own call.
-  while (calling_ && pthread_equal(caller_, pthread_self()) == 0) changed_.wait(lock_, os::kForever);
+  while (calling_ && caller_ != os::thisThread()) changed_.wait(lock_, os::kForever);
   // Checked under the lock: either this sees the interrupt or its raise sees the call.
   const bool keep = !interrupted();
   call_ = keep ? call : Call{};

@@ -5,11 +5,10 @@
 // does not end until it has had every delivery that it is owed, which keeps this object and the pool alive for them.
 #pragma once
 
-#include <pthread.h>
-
 #include "absl/functional/function_ref.h"
 #include "libpool.h"
 #include "os/event.h"
+#include "os/thread.h"
 
 namespace libpool {
 
@@ -38,7 +37,7 @@ class Interrupt {
   os::Event changed_;
   Call call_ ABSL_GUARDED_BY(lock_);
   bool calling_ ABSL_GUARDED_BY(lock_) = false;
-  pthread_t caller_ ABSL_GUARDED_BY(lock_){};
+  os::ThreadId caller_ ABSL_GUARDED_BY(lock_){};
   int deliveries_ ABSL_GUARDED_BY(lock_) = 0;
 };
 

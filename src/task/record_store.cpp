@@ -56,7 +56,7 @@ void RecordStore::classify(Slab& slab) {
   if (recordsOut(word) == 0) {
     slab.sparseLink.unlink();
     --slabs_;
-    os::setPoisoned(&slab, slab.blockBytes, false);
+    os::checkers::setPoisoned(&slab, slab.blockBytes, false);
     blocks_.recycle({&slab, slab.blockBytes});
   } else if (recordsOut(word) <= slab.capacity / 2U && !slab.sparseLink.linked()) {
     shelves_[(slab.recordBytes - kSmallest) / kUnit].sparse.pushBack(slab.sparseLink);
@@ -78,7 +78,7 @@ bool RecordStore::giveBack(Slab& slab, Place place, bool locked) {
 
 void RecordStore::free(Place place) {
   Slab& slab = slabOf(place.memory, place.offset);
-  os::setPoisoned(static_cast<char*>(place.memory) + sizeof(void*), slab.recordBytes - sizeof(void*), true);
+  os::checkers::setPoisoned(static_cast<char*>(place.memory) + sizeof(void*), slab.recordBytes - sizeof(void*), true);
   if (ABSL_PREDICT_FALSE(!giveBack(slab, place, false))) slab.store.freeUnderLock(slab, place);
 }
 

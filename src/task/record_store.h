@@ -10,9 +10,9 @@
 #include <cstdint>
 
 #include "os/blocks.h"
+#include "os/checkers.h"
 #include "os/inlining.h"
 #include "os/memory.h"
-#include "os/poison.h"
 #include "os/process.h"
 #include "os/spin_history.h"
 #include "task/list.h"
@@ -57,7 +57,7 @@ class RecordStore {
         os::prefetchForWrite(memory + kPrefetchRecords * bytes + line);
     }
     shelf.next = shelf.fresh ? static_cast<Offset>(offset + bytes / kUnit) : *reinterpret_cast<Offset*>(memory);
-    os::setPoisoned(memory, bytes, false);
+    os::checkers::setPoisoned(memory, bytes, false);
     return {memory, offset};
   }
 

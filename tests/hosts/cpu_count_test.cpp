@@ -12,7 +12,7 @@
 #include <string>
 
 #include "catch.h"
-#include "os/cgroup.h"
+#include "os/linux/cgroup.h"
 
 namespace {
 

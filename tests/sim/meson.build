@@ -23,17 +23,9 @@ sim_machine = static_library('sim_machine',
   pic: true,
 )
 
-# The real count of CPUs would make a seed's run depend on the host.
-sim_core_sources = capi_sources
-foreach source : core_sources
-  if import('fs').name(source) not in ['cgroup.cpp', 'cpu_count.cpp']
-    sim_core_sources += source
-  endif
-endforeach
-
 # The flag only makes the compiler report plain reads and writes, to machine/instrumentation.cpp. Where the target
 # lacks it, the simulator sees the core's atomics alone.
-sim_core = static_library('sim_core', sim_core_sources,
+sim_core = static_library('sim_core', capi_sources, core_sources,
   cpp_args: meson.get_compiler('cpp').get_supported_arguments('-fsanitize=thread'),
   dependencies: sim_dep,
   override_options: sim_options + ['optimization=1', 'unity=on', 'unity_size=100'],

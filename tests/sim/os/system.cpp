@@ -1,4 +1,4 @@
-// Takes the place of src/os/system.cpp and cpu_count.cpp.
+// Takes the place of the system_sources of src/os/linux.
 #include "os/system.h"
 
 #include <algorithm>
@@ -7,8 +7,9 @@
 #include "machine/arena.h"
 #include "machine/memory_model.h"
 #include "machine/scheduler.h"
+#include "os/checkers.h"
 #include "os/cpu_count.h"
-#include "os/poison.h"
+#include "os/thread.h"
 
 namespace libpool::os {
 namespace {
@@ -49,21 +50,21 @@ void futexWake(const FutexWord* word, int count) {
   scheduler::wake(word, count);
 }
 
-bool startThread(pthread_t& thread, std::size_t /*stackSize*/, void* (*entry)(void*), void* argument) {
+bool Thread::start(std::size_t /*stackSize*/, Entry entry, void* argument) {
   scheduler::step();
   if (scheduler::refuses(sim::Resource::kThread)) return false;
   const sim::ThreadId started = sim::spawn([=] { entry(argument); });
   scheduler::step();  // POSIX lets the thread run, and even end, before its id is stored
-  sim::plainWrite(&thread, sizeof thread, __builtin_return_address(0));
-  thread = started;
+  sim::plainWrite(&handle_, sizeof handle_, __builtin_return_address(0));
+  handle_ = started;
   return true;
 }
 
-void joinThread(pthread_t thread) { sim::join(static_cast<sim::ThreadId>(thread)); }
+void Thread::join() const { sim::join(static_cast<sim::ThreadId>(handle_)); }
 
-void detachThread(pthread_t thread) { scheduler::detach(static_cast<sim::ThreadId>(thread)); }
+void Thread::detach() const { scheduler::detach(static_cast<sim::ThreadId>(handle_)); }
 
-ThreadId thisThread() { return static_cast<ThreadId>(sim::currentThread()); }
+ThreadId thisThread() { return {1, static_cast<std::uintptr_t>(sim::currentThread())}; }
 
 void* allocate(std::size_t bytes) { return obtain(bytes, alignof(std::max_align_t), kJunk); }
 
@@ -79,7 +80,13 @@ void deallocate(void* memory) {
   if (memory != nullptr) giveBack(memory, __builtin_return_address(0));
 }
 
-void setPoisoned(void* memory, std::size_t bytes, bool poisoned) {
+// The simulator checks the real orderings, and wants to know only which records are freed.
+bool checkers::detail::present = true;
+void checkers::detail::release(const void* /*token*/) {}
+void checkers::detail::acquire(const void* /*token*/) {}
+void checkers::detail::ignoreRaces(const void* /*memory*/, std::size_t /*bytes*/) {}
+
+void checkers::detail::setPoisoned(void* memory, std::size_t bytes, bool poisoned) {
   if (poisoned) sim::model::checkFree(memory, bytes, __builtin_return_address(0));
   sim::arena::setLive(memory, bytes, !poisoned);
 }

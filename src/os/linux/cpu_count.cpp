@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "os/cgroup.h"
+#include "os/linux/cgroup.h"
 
 namespace libpool::os {
 namespace {

@@ -1,14 +1,14 @@
 // The formats are those of the kernel's admin-guide/cgroup-v2, scheduler/sched-bwc and filesystems/proc.
 
-#include "os/cgroup.h"
+#include "os/linux/cgroup.h"
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <optional>
 
-#include "os/cgroup_files.h"
-#include "os/undisturbed.h"
+#include "os/linux/cgroup_files.h"
+#include "os/linux/undisturbed.h"
 
 namespace libpool::os {
 namespace {

@@ -7,11 +7,11 @@
 #include <tuple>
 #include <utility>
 
-#include "os/undisturbed.h"
+#include "os/linux/undisturbed.h"
 
 namespace libpool::os {
 
-int ReadyFlag::open() {
+PollHandle ReadyFlag::open() {
   if (descriptor_ < 0) descriptor_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   return descriptor_;
 }

@@ -10,7 +10,7 @@
 #include <ctime>
 #include <limits>
 
-#include "os/undisturbed.h"
+#include "os/linux/undisturbed.h"
 
 namespace libpool::os {
 namespace {
@@ -56,24 +56,6 @@ void futexWait(const FutexWord& word, std::uint32_t expected, Nanos deadline) {
 }
 
 void futexWake(const FutexWord* word, int count) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count); }
-
-bool startThread(pthread_t& thread, std::size_t stackSize, void* (*entry)(void*), void* argument) {
-  pthread_attr_t attributes;
-  if (pthread_attr_init(&attributes) != 0) return false;
-  const bool started = pthread_attr_setstacksize(&attributes, stackSize) == 0 &&
-                       pthread_create(&thread, &attributes, entry, argument) == 0;
-  pthread_attr_destroy(&attributes);
-  return started;
-}
-
-void joinThread(pthread_t thread) {
-  const NoCancellation noCancellation;
-  pthread_join(thread, nullptr);
-}
-
-void detachThread(pthread_t thread) { pthread_detach(thread); }
-
-ThreadId thisThread() { return syscall(SYS_gettid); }
 
 void* allocate(std::size_t bytes) { return std::malloc(bytes); }
 

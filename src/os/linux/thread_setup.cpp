@@ -1,11 +1,14 @@
 #include "os/thread_setup.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
+#include <csignal>
 
 namespace libpool::os {
 namespace {
@@ -34,28 +37,41 @@ void setTimerSlack(int nanoseconds) {
   if (nanoseconds > 0) prctl(PR_SET_TIMERSLACK, static_cast<unsigned long>(nanoseconds));
 }
 
+struct Creator {
+  sigset_t mask = currentMask();
+  std::array<cpu_set_t, 8> affinity{};  // room for the kernel's limit of 8192 CPUs
+  int slack = timerSlack();
+};
+
 bool continuesCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
 }  // namespace
 
-ThreadSetup::ThreadSetup() : mask_(currentMask()), timerSlack_(timerSlack()) {
-  sched_getaffinity(0, sizeof affinity_, affinity_.data());
+ThreadSetup::ThreadSetup() {
+  auto& creator = creator_.emplace<Creator>();
+  sched_getaffinity(0, sizeof creator.affinity, creator.affinity.data());
 }
 
 void ThreadSetup::applyToThisThread(bool blockHostSignals) const {
+  const auto& creator = creator_.as<Creator>();
   // Fails only if none of those CPUs is allowed any more; the inherited set is then the best there is.
-  sched_setaffinity(0, sizeof affinity_, affinity_.data());
-  setTimerSlack(timerSlack_);
-  setMask(withSignals(mask_, blockHostSignals ? Signals::kHost : Signals::kNone));
+  sched_setaffinity(0, sizeof creator.affinity, creator.affinity.data());
+  setTimerSlack(creator.slack);
+  setMask(withSignals(creator.mask, blockHostSignals ? Signals::kHost : Signals::kNone));
 }
 
-bool ThreadSetup::parallel() const { return CPU_COUNT_S(sizeof affinity_, affinity_.data()) > 1; }
+bool ThreadSetup::parallel() const {
+  const auto& affinity = creator_.as<Creator>().affinity;
+  return CPU_COUNT_S(sizeof affinity, affinity.data()) > 1;
+}
 
 void blockSignals(Signals signals) { setMask(withSignals(currentMask(), signals)); }
 
-SignalsBlocked::SignalsBlocked(Signals signals) : previous_(currentMask()) { setMask(withSignals(previous_, signals)); }
+SignalsBlocked::SignalsBlocked(Signals signals) {
+  setMask(withSignals(previous_.emplace<sigset_t>() = currentMask(), signals));
+}
 
-SignalsBlocked::~SignalsBlocked() { setMask(previous_); }
+SignalsBlocked::~SignalsBlocked() { setMask(previous_.as<sigset_t>()); }
 
 PunctualSleeps::PunctualSleeps() : previous_(timerSlack()) { setTimerSlack(1); }
 

@@ -1,0 +1,47 @@
+// What the library tells a checker that the user's program runs under: ThreadSanitizer, AddressSanitizer,
+// LeakSanitizer or Helgrind. None of them understands the library's own locks or the blocks that it cuts records from.
+// With no checker, each function is one branch on one flag.
+//
+// Announce only the orderings that libpool.h promises. Any other would hide a real race between two tasks.
+#pragma once
+
+#include <cstddef>
+
+#include "absl/base/optimization.h"
+
+namespace libpool::os::checkers {
+
+// Defined for each system, and by the simulator.
+namespace detail {
+[[gnu::visibility("hidden")]] extern bool present;  // written once, while the library is loaded
+[[gnu::cold, gnu::noinline]] void release(const void* token);
+[[gnu::cold, gnu::noinline]] void acquire(const void* token);
+[[gnu::cold, gnu::noinline]] void ignoreRaces(const void* memory, std::size_t bytes);
+[[gnu::cold, gnu::noinline]] void setPoisoned(void* memory, std::size_t bytes, bool poisoned);
+}  // namespace detail
+
+inline bool present() { return ABSL_PREDICT_FALSE(detail::present); }
+
+// All that a thread did before `release` happens before all that follows a later `acquire` of the same token. Call
+// `release` before the store that really publishes, and `acquire` after the load that sees it. Releases add up.
+// A token is an address in memory that the library owns, and is never dereferenced.
+inline void release(const void* token) {
+  if (present()) detail::release(token);
+}
+
+inline void acquire(const void* token) {
+  if (present()) detail::acquire(token);
+}
+
+// For a global, or an object on a stack, that other threads touch. On a stack it lasts until the function returns.
+// Memory from `allocate` and `mapPages` needs no such call.
+inline void ignoreRaces(const void* memory, std::size_t bytes) {
+  if (present()) detail::ignoreRaces(memory, bytes);
+}
+
+// Marks a part of a block as not in use, so that an access to it is reported, or as in use again.
+inline void setPoisoned(void* memory, std::size_t bytes, bool poisoned) {
+  if (present()) detail::setPoisoned(memory, bytes, poisoned);
+}
+
+}  // namespace libpool::os::checkers

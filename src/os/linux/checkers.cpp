@@ -1,0 +1,62 @@
+#include "os/checkers.h"
+
+#include "absl/base/config.h"
+
+#if __has_include(<valgrind/helgrind.h>)
+#include <valgrind/helgrind.h>
+#define LIBPOOL_VALGRIND(request) request
+#else
+#define LIBPOOL_VALGRIND(request)
+#endif
+
+// Null unless the program has that sanitizer's runtime.
+extern "C" {
+[[gnu::weak]] void __tsan_acquire(void* address);
+[[gnu::weak]] void __tsan_release(void* address);
+[[gnu::weak]] void __asan_poison_memory_region(const volatile void* memory, std::size_t bytes);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* memory, std::size_t bytes);
+}
+
+namespace libpool::os::checkers::detail {
+
+constinit bool present = false;
+
+namespace {
+
+// A library built with ThreadSanitizer shows it the real orderings. Announcing any would hide the library's own races.
+bool tellsThreadSanitizer() {
+#ifdef ABSL_HAVE_THREAD_SANITIZER
+  return false;
+#else
+  return __tsan_acquire != nullptr;
+#endif
+}
+
+// The earliest priority, since a static object of the program may create a pool.
+[[gnu::constructor(101)]] void findCheckers() {
+  present = tellsThreadSanitizer() || __asan_poison_memory_region != nullptr;
+  LIBPOOL_VALGRIND(present = present || RUNNING_ON_VALGRIND != 0);
+}
+
+}  // namespace
+
+void release(const void* token) {
+  if (tellsThreadSanitizer()) __tsan_release(const_cast<void*>(token));
+  LIBPOOL_VALGRIND(ANNOTATE_HAPPENS_BEFORE(token));
+}
+
+void acquire(const void* token) {
+  if (tellsThreadSanitizer()) __tsan_acquire(const_cast<void*>(token));
+  LIBPOOL_VALGRIND(ANNOTATE_HAPPENS_AFTER(token));
+}
+
+void ignoreRaces([[maybe_unused]] const void* memory, [[maybe_unused]] std::size_t bytes) {
+  LIBPOOL_VALGRIND(VALGRIND_HG_DISABLE_CHECKING(memory, bytes));
+}
+
+void setPoisoned(void* memory, std::size_t bytes, bool poisoned) {
+  const auto mark = poisoned ? __asan_poison_memory_region : __asan_unpoison_memory_region;
+  if (mark != nullptr) mark(memory, bytes);
+}
+
+}  // namespace libpool::os::checkers::detail
