@@ -1,5 +1,5 @@
 project('libpool', 'c', 'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>=1.0',
   default_options: ['buildtype=release', 'b_ndebug=if-release', 'cpp_std=c++20', 'c_std=c11', 'warning_level=3'],
 )

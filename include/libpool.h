@@ -1,42 +1,74 @@
 /* libpool: a thread pool with the features of Java's ThreadPoolExecutor, behind a C ABI.
  *
- * Rules that hold everywhere
+ * This header is the contract. The rules in this first comment hold everywhere. Comments name a constant without its
+ * prefix: FULL is LIBPOOL_FULL, and BLOCK is LIBPOOL_WHEN_FULL_BLOCK.
  *
- * Ownership. An accepted task ends exactly once, and destroy_arg is then called exactly once, whether it ran or
- *   not (libpool_shutdown_now's reclaim stands in for it). A task that is not accepted gets no callback, and its
- *   arg is still the caller's. A submit has accepted its task if and only if it returns LIBPOOL_OK.
- * Done means finished. A future or group reports a task as ended only after its function, after_task and
- *   destroy_arg or reclaim have returned and the counters show it. The waiter may then free what the task used.
- * Callbacks. None runs under a pool lock, and any may call any function here. A task that throws a C++ exception or
- *   calls pthread_exit ends as LIBPOOL_ABORTED, keeps any result that it wrote, and the pool keeps its size. If it
- *   ran inside its submit, *future and a batch's count of the tasks before it have been written. A C++ exception from
- *   before_task aborts the task; from on_full it rejects; from spawn_thread it is a failed start; from others it is
- *   ignored. Rust and Go panics must be caught before they reach the library. As in a POSIX cleanup handler, a
- *   callback that runs while its thread is exiting must not call pthread_exit again. The callbacks of a task that
- *   expires run on the pool's timer thread and should not wait; there, a submit that would block or run inline gives
- *   LIBPOOL_FULL.
- * Waits never return LIBPOOL_NO_MEMORY, and only libpool_sleep is interrupted. LIBPOOL_DEADLOCK comes at once
- *   from: a wait for a task that this thread is itself running or ending; wait_idle or await_termination in the
- *   pool's own task or callback; a serial pool's task waiting without limit for that pool. Other cycles are not
- *   detected.
- * Threads. Every function is thread-safe and none is async-signal-safe. No call on a handle may overlap or follow
- *   its destroy or last release, except that a pool's own tasks and callbacks may use it until they return.
- *   Futures and groups may outlive their pool. Writes before a submit are visible to the task, and the task's
- *   writes are visible once a wait reports it.
- * Times are relative nanoseconds on the monotonic clock, and saturate. A timeout argument <= 0 only polls, and never
- *   gives LIBPOOL_DEADLOCK. In a struct a negative time is invalid, except delay_ns.
- * Cost. An idle pool uses no CPU, also while timers are pending. Memory follows the tasks that have not ended,
- *   and the futures still held: each keeps the block that it lies in, whose free space later tasks use.
- * Errors. No exception leaves the library and it never aborts the process. A bad argument gives LIBPOOL_INVALID,
- *   exhaustion LIBPOOL_NO_MEMORY or LIBPOOL_NO_THREAD; none of these changes anything. Shutdown, cancel, destroy
- *   and release work with no memory left. A failed call sets its handle out-parameter to NULL.
- * Structs start with their size, grow only at the end, and have no implicit padding on 32 or 64 bits. Zero is
- *   every field's default. A size below this first version's is invalid. A larger input struct is accepted if its
- *   unknown tail is zero; a larger output struct has that tail zeroed. Unknown flags and values are invalid.
- * fork. In the child, inherited pools, futures and groups answer LIBPOOL_FORKED at once; shutdown, cancel, destroy
- *   and release on them call nothing and close nothing. New pools work. A child forked inside a task must exec or
- *   _exit.
- * exit. A live pool neither delays nor crashes process exit.
+ * Ownership
+ *   - A submit has accepted its task if and only if it returns OK.
+ *   - An accepted task ends exactly once, whether it ran or not.
+ *   - Its destroy_arg is then called exactly once, unless libpool_shutdown_now gives the task to reclaim instead.
+ *   - A task that is not accepted gets no callback, and its arg is still the caller's.
+ *   - A future or group reports a task as ended only after its function, after_task, and destroy_arg or reclaim have
+ *     returned, and the counters show it. The waiter may then free what the task used.
+ *
+ * Errors
+ *   - No exception leaves the library, and it never aborts the process.
+ *   - Any function that returns a status gives INVALID for a bad argument, and FORKED for a handle that the process
+ *     inherited. The "Returns" of each function leaves these two out.
+ *   - A call that gives INVALID, NO_MEMORY or NO_THREAD has changed nothing, apart from the earlier steps of a batch
+ *     or of libpool_prestart.
+ *   - A call that fails sets its handle out-parameter to NULL.
+ *   - Waiting, shutdown, cancel, destroy and release all work with no memory left.
+ *
+ * Threads
+ *   - Every function is thread-safe. None is async-signal-safe.
+ *   - No call on a handle may overlap or follow its destroy or its last release. As an exception, a pool's own tasks
+ *     and callbacks may use the pool until they return.
+ *   - Futures and groups may outlive their pool.
+ *   - Writes made before a submit are visible to the task.
+ *   - A task's writes are visible once a wait reports it.
+ *
+ * Callbacks
+ *   - No callback runs under a pool's lock, and any callback may call any function here.
+ *   - A task that throws a C++ exception or calls pthread_exit ends as ABORTED. It keeps any result that it wrote, and
+ *     the pool keeps its size. If it ran inside its submit, that call has already written *future, or a batch's count
+ *     of the tasks before it.
+ *   - A C++ exception from any other callback is ignored, except where the callback's own comment says otherwise.
+ *   - Rust and Go panics must be caught before they reach the library.
+ *   - A callback that runs while its thread is exiting must not call pthread_exit again, as in a POSIX cleanup handler.
+ *
+ * Times
+ *   - Times are relative nanoseconds on the monotonic clock. Sums of them saturate.
+ *   - A wait whose timeout_ns argument is 0 or less only polls. FOREVER sets no limit.
+ *   - In a struct, a negative time is invalid, except for delay_ns.
+ *
+ * Waits
+ *   - An interrupt ends only libpool_sleep, and no other wait.
+ *   - These waits give DEADLOCK at once, unless they only poll:
+ *       a wait for a task that the same thread is running or ending;
+ *       libpool_wait_idle or libpool_await_termination in the pool's own task or callback;
+ *       a wait without limit, in a serial pool's task, for another task of that pool.
+ *   - Other cycles are not detected.
+ *
+ * Structs
+ *   - Start each struct from its initialiser, such as LIBPOOL_TASK_INIT. Zero is every field's default.
+ *   - A struct begins with its size, grows only at the end, and has no implicit padding on 32 or 64 bits.
+ *   - A size below that of version 0.1 is invalid.
+ *   - An input struct that is larger than the library knows is accepted if the unknown tail is zero.
+ *   - An output struct that is larger than the library knows has that tail zeroed.
+ *   - Unknown flags and values are invalid.
+ *
+ * Cost
+ *   - An idle pool uses no CPU, even while timers are pending.
+ *   - Memory follows the tasks that have not ended and the futures that are still held.
+ *   - A future that is held keeps the whole block of memory that it lies in. Later tasks use the block's free space.
+ *
+ * fork and exit
+ *   - In a forked child, inherited pools, futures and groups answer FORKED at once. Shutdown, cancel, destroy and
+ *     release on them call nothing and close nothing.
+ *   - New pools work in the child.
+ *   - A child that is forked inside a task must exec or _exit.
+ *   - A live pool neither delays nor crashes the exit of the process.
  */
 /* clang-format off */
 #ifndef LIBPOOL_H
@@ -58,7 +90,7 @@ typedef struct libpool_group libpool_group_t;
 #define LIBPOOL_SECOND INT64_C(1000000000)
 
 #define LIBPOOL_VERSION_MAJOR 0
-#define LIBPOOL_VERSION_MINOR 1
+#define LIBPOOL_VERSION_MINOR 2
 #define LIBPOOL_VERSION_PATCH 0
 
 /* Initialisers that set size and zero the rest: libpool_task_t task = LIBPOOL_TASK_INIT; */
@@ -75,268 +107,528 @@ typedef struct libpool_group libpool_group_t;
    LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL}
 #define LIBPOOL_STATS_INIT {sizeof(libpool_stats_t), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
+/* ---- Statuses ---- */
+
 typedef int32_t libpool_status_t;
 enum {
-  LIBPOOL_OK = 0,
-  LIBPOOL_INVALID = 1,
-  LIBPOOL_NO_MEMORY = 2,
-  /* No thread could be started and none exists to run the task. An accepted task also ends so, if it is queued or
-   * falls due when no worker is left and none can be started. */
-  LIBPOOL_NO_THREAD = 3,
-  LIBPOOL_FULL = 4,
-  LIBPOOL_SHUT_DOWN = 5,
-  LIBPOOL_TIMEOUT = 6,
-  LIBPOOL_DEADLOCK = 7,
-  LIBPOOL_INTERRUPTED = 8,
-  LIBPOOL_EMPTY = 9,
-  LIBPOOL_FORKED = 10,
-  /* How a task can end, beside LIBPOOL_OK: */
+  LIBPOOL_OK = 0,          /* the call worked, or the task succeeded */
+  LIBPOOL_INVALID = 1,     /* an argument is wrong */
+  LIBPOOL_NO_MEMORY = 2,   /* memory, descriptors or thread keys ran out, or nested waits have used up the stack */
+  LIBPOOL_NO_THREAD = 3,   /* no thread could be started, and none exists to run the task */
+  LIBPOOL_FULL = 4,        /* the pool has no room for the task */
+  LIBPOOL_SHUT_DOWN = 5,   /* the pool takes no more tasks */
+  LIBPOOL_TIMEOUT = 6,     /* a wait or a blocked submit ran out of time */
+  LIBPOOL_DEADLOCK = 7,    /* the call would wait for its own thread */
+  LIBPOOL_INTERRUPTED = 8, /* the sleeping task was asked to stop */
+  LIBPOOL_EMPTY = 9,       /* the group has no member left */
+  LIBPOOL_FORKED = 10,     /* the handle belongs to the parent process */
+
+  /* A task's outcome is how it ended: OK, NO_THREAD or one of the following. */
   LIBPOOL_FAILED = 20,    /* its function returned non-zero without having been interrupted */
-  LIBPOOL_ABORTED = 21,   /* it threw or ended its thread; one line on stderr if no future, group or hook can tell */
-  LIBPOOL_CANCELLED = 22, /* it was cancelled while waiting, or returned non-zero after an interrupt */
-  LIBPOOL_EXPIRED = 23,   /* the same, caused by its timeout_ns */
-  LIBPOOL_DISCARDED = 24
+  LIBPOOL_ABORTED = 21,   /* it threw or ended its thread; stderr gets a line if no future, group or hook can tell */
+  LIBPOOL_CANCELLED = 22, /* it was cancelled while it waited, or an interrupt cut it short; see "Interrupts" */
+  LIBPOOL_EXPIRED = 23,   /* as CANCELLED, but the cause was its timeout_ns */
+  LIBPOOL_DISCARDED = 24  /* a full pool dropped it */
 };
-const char *libpool_status_name(libpool_status_t status);    /* "LIBPOOL_FULL"; never NULL */
-const char *libpool_status_message(libpool_status_t status); /* one sentence; never NULL */
+
+/* Returns the constant's name, such as "LIBPOOL_FULL". The text is static and never NULL. */
+const char *libpool_status_name(libpool_status_t status);
+
+/* Returns one sentence that describes the status. The text is static and never NULL. */
+const char *libpool_status_message(libpool_status_t status);
+
+/* Returns the version of the library that is loaded, as "MAJOR.MINOR.PATCH". */
 const char *libpool_version(void);
-/* The CPUs this process may use: its affinity, capped by the cgroup v1 or v2 quota rounded up. At least 1. */
+
+/* Returns how many CPUs this process may use, which is at least 1.
+ * That is the size of its affinity mask, capped by its cgroup v1 or v2 quota rounded up. */
 uint32_t libpool_cpu_count(void);
 
 /* ---- Tasks ---- */
 
 typedef void (*libpool_run_fn)(void *arg);                /* Java's Runnable */
-typedef int (*libpool_call_fn)(void *arg, void **result); /* Java's Callable: 0, or the task's own error code */
+typedef int (*libpool_call_fn)(void *arg, void **result); /* Java's Callable; returns 0 or its own error code */
 typedef void (*libpool_destroy_fn)(void *pointer);
 
-enum { /* What a submit does when the queue declines and the pool is at max_threads. */
-  LIBPOOL_WHEN_FULL_DEFAULT = 0, /* in a task or from on_full: as the pool says; in a pool: reject */
-  LIBPOOL_WHEN_FULL_REJECT = 101,      /* return LIBPOOL_FULL */
-  LIBPOOL_WHEN_FULL_CALLER_RUNS = 102, /* accept it and run it inside the call, with task hooks and counters */
-  LIBPOOL_WHEN_FULL_DISCARD = 103,     /* accept it and end it as LIBPOOL_DISCARDED */
-  /* End the oldest queued task as LIBPOOL_DISCARDED and take its place. In a priority queue the victim is the
-   * oldest of the lowest priority, the newcomer included. With no victim, as in a hand-off queue, the newcomer. */
+/* What a submit does when the pool is full: the queue has no room, and the pool is at max_threads. */
+enum {
+  /* In a task or from on_full, this leaves the choice to the pool. In a pool, it means REJECT. */
+  LIBPOOL_WHEN_FULL_DEFAULT = 0,
+
+  /* Return FULL. */
+  LIBPOOL_WHEN_FULL_REJECT = 101,
+
+  /* Accept the task and run it inside the submit. The task hooks and the counters see it as any other task. */
+  LIBPOOL_WHEN_FULL_CALLER_RUNS = 102,
+
+  /* Accept the task and end it as DISCARDED. */
+  LIBPOOL_WHEN_FULL_DISCARD = 103,
+
+  /* End the oldest queued task as DISCARDED, and take its place.
+   * A priority queue drops the oldest task of the lowest priority, which may be the new one.
+   * If nothing is queued, as in a hand-off queue, the new task is dropped. */
   LIBPOOL_WHEN_FULL_DISCARD_OLDEST = 104,
-  /* Wait for room; shutdown or its group's cancel ends the wait. The pool's own task runs it inline instead. */
+
+  /* Wait in line for room.
+   * Blocked submitters get places in the order in which they came, and no later submit passes them.
+   * The wait ends early with:
+   *   - TIMEOUT, when the task's block_timeout_ns or timeout_ns has passed;
+   *   - SHUT_DOWN, when the pool is shut down;
+   *   - CANCELLED, when the task's group is cancelled.
+   * The pool's own task does not wait, since it might wait for itself. It runs the new task, as with CALLER_RUNS. */
   LIBPOOL_WHEN_FULL_BLOCK = 105
 };
 
-enum { /* Runs of one task never overlap. */
+/* When a periodic task runs next. The runs of one task never overlap. */
+enum {
   LIBPOOL_REPEAT_FIXED_RATE = 0,  /* on the period's grid; missed runs collapse into one */
   LIBPOOL_REPEAT_FIXED_DELAY = 1, /* one period after the last run ended */
-  LIBPOOL_REPEAT_CATCH_UP = 2     /* on the grid; every missed run is made, as in Java */
+  LIBPOOL_REPEAT_CATCH_UP = 2     /* on the period's grid; every missed run is made, as in Java */
 };
 
-/* Never run by a waiter or a submitter; a submit that would have to run it gives LIBPOOL_FULL. */
+/* No waiter or submitter runs the task. A submit that would have to run it gives FULL. */
 enum { LIBPOOL_TASK_NEVER_INLINE = 1 << 0 };
 
 typedef struct libpool_task {
   uint64_t size;
-  libpool_run_fn run; /* exactly one of run and call */
+
+  /* Set exactly one of run and call. */
+  libpool_run_fn run;
   libpool_call_fn call;
   void *arg;
+
+  /* Called with arg when the task ends. Optional. */
   libpool_destroy_fn destroy_arg;
-  libpool_destroy_fn destroy_result; /* for a non-NULL result: at its future's last release, else after the run */
+
+  /* Called with a result that is not NULL, at the future's last release. Optional.
+   * If the task has no future, it is called after the run. */
+  libpool_destroy_fn destroy_result;
+
+  /* The group that the task joins. Optional. */
   libpool_group_t *group;
-  /* Any pool can schedule, and may keep one extra thread for it (from spawn_thread; no hooks; not counted).
-   * A delayed or periodic task never counts against queue_capacity. When due it is admitted like a new task but
-   * never refused or discarded: in a full pool it waits for a worker. Equal due times keep submit order. A periodic
-   * task is accepted once, and ends when it fails, aborts or is cancelled. */
-  int64_t delay_ns;  /* <= 0: now */
-  int64_t period_ns; /* 0: once */
-  /* This long after the submit it is cancelled with an interrupt, even if every worker is busy. 0: never. */
+
+  /* The time until the task is due; 0 or less means now. See "Timers". */
+  int64_t delay_ns;
+
+  /* The time between runs; 0 means that the task runs once. */
+  int64_t period_ns;
+
+  /* Sets a deadline this long after the submit began; 0 means none.
+   *   - The time covers a blocked submit, the delay, the wait in the queue and all runs.
+   *   - At the deadline the task is cancelled with an interrupt, even if every worker is busy.
+   *   - A task never starts after its deadline. */
   int64_t timeout_ns;
-  int64_t block_timeout_ns; /* how long WHEN_FULL_BLOCK waits before LIBPOOL_TIMEOUT; 0: no limit */
-  int32_t priority;         /* higher first, ties in submit order; non-zero needs a priority queue */
-  uint32_t repeat;
-  uint32_t when_full;
-  uint32_t flags;
+
+  /* The longest that BLOCK waits; 0 means no limit. */
+  int64_t block_timeout_ns;
+
+  /* Higher priorities run first, and equal ones in submit order. Any value but 0 needs a priority queue. */
+  int32_t priority;
+
+  uint32_t repeat;    /* a LIBPOOL_REPEAT_ value; any but the default needs a period */
+  uint32_t when_full; /* a LIBPOOL_WHEN_FULL_ value; it overrides the pool's when_full and on_full */
+  uint32_t flags;     /* LIBPOOL_TASK_ bits */
 } libpool_task_t;
 
-/* ---- Creating and tuning a pool ---- */
-
-enum { LIBPOOL_QUEUE_FIFO = 0, LIBPOOL_QUEUE_PRIORITY = 1, LIBPOOL_QUEUE_HANDOFF = 2 };
+/* ---- Creating and tuning a pool ----
+ *
+ * Workers
+ *   - A new pool has no threads. Submits start them; see "Submitting".
+ *   - A worker that has been idle for keep_alive_ns leaves, if the pool is above core_threads.
+ *   - Workers leave in parallel. Counting those on their way out, the number of threads alive stays within a few
+ *     times max_threads.
+ *   - Whatever a thread inherits, such as its signal mask, CPU affinity and nice value, comes from the thread that
+ *     created the pool, as far as the kernel allows. It does not come from the submitter that started the thread.
+ *   - New threads follow a change that was made to the whole process, as by `taskset -a -p`.
+ *   - The last two rules do not apply to threads from spawn_thread. docs/plugins.md has the details. */
 
 enum {
-  LIBPOOL_POOL_CORE_TIMEOUT = 1 << 0, /* keep_alive_ns applies to core threads too */
-  /* With no free worker, grow to max_threads before queueing. An unbounded queue implies it, since max_threads
-   * could otherwise never be reached. */
+  LIBPOOL_QUEUE_FIFO = 0,     /* tasks start in submit order */
+  LIBPOOL_QUEUE_PRIORITY = 1, /* tasks start in order of priority */
+  LIBPOOL_QUEUE_HANDOFF = 2   /* nothing is queued: a task needs a free worker or a new one */
+};
+
+enum {
+  /* keep_alive_ns applies to core threads too. */
+  LIBPOOL_POOL_CORE_TIMEOUT = 1 << 0,
+
+  /* When no worker is free, grow to max_threads before queueing.
+   * An unbounded queue implies this flag, and so does a core_threads of 0. */
   LIBPOOL_POOL_GROW_FIRST = 1 << 1,
-  /* Tasks run one at a time, in queue order, also across a worker's replacement. Needs max_threads 1, and cannot be
-   * reconfigured. Asking for caller-runs is invalid; what else would run inline gives LIBPOOL_DEADLOCK. */
+
+  /* Tasks run one at a time and in queue order, even when one worker replaces another.
+   *   - The pool needs a max_threads of 1, and cannot be reconfigured.
+   *   - Asking for CALLER_RUNS is invalid.
+   *   - Any other call that would run a task inline gives DEADLOCK. */
   LIBPOOL_POOL_SERIAL = 1 << 2,
-  /* For plugins: the pool's threads also block HUP, INT, QUIT, TERM, CHLD, ALRM, USR1, USR2, WINCH and IO, so
-   * that the host's handlers never run on them. Processes that tasks start inherit the mask. */
+
+  /* For plugins: keep the host's signal handlers off the pool's threads.
+   * The threads also block HUP, INT, QUIT, TERM, CHLD, ALRM, USR1, USR2, WINCH and IO.
+   * Processes that tasks start inherit that mask. */
   LIBPOOL_POOL_BLOCK_SIGNALS = 1 << 3
 };
 
 typedef struct libpool_options {
   uint64_t size;
-  uint32_t core_threads;   /* both 0: libpool_cpu_count() */
-  uint32_t max_threads;    /* 0: core_threads */
-  int64_t keep_alive_ns;   /* 0: 60 s; use 1 for Java's 0 */
-  uint64_t queue_capacity; /* 0: unbounded. A hand-off queue has none */
-  uint64_t stack_size;     /* 0: the system's, but at least 1 MiB */
-  uint32_t queue;
-  uint32_t when_full;
-  uint64_t flags;
-  const char *name; /* copied; threads are "<name>-<n>", the name cut to fit; default "pool" */
+  uint32_t core_threads;   /* workers that stay when idle; if max_threads is 0 too, 0 means libpool_cpu_count() */
+  uint32_t max_threads;    /* the most workers at once; 0 means core_threads */
+  int64_t keep_alive_ns;   /* 0 means 60 s; use 1 for Java's 0 */
+  uint64_t queue_capacity; /* 0 means unbounded; with a hand-off queue it must be 0 */
 
-  void *context; /* passed to every callback below, each optional; must outlive the pool's last join_thread */
-  /* Java's ThreadFactory; both or neither. spawn_thread returns 0 once a thread will call entry(entry_arg).
-   * Without them, threads get the signal mask and CPU affinity that the pool's creator had at creation. */
+  /* Bytes of stack for each thread, on top of what the host's thread-local variables take.
+   * 0 means the system's default, but at least 1 MiB. */
+  uint64_t stack_size;
+
+  uint32_t queue;     /* a LIBPOOL_QUEUE_ value */
+  uint32_t when_full; /* a LIBPOOL_WHEN_FULL_ value */
+  uint64_t flags;     /* LIBPOOL_POOL_ bits */
+
+  /* Threads are named "<name>-<n>" and "<name>-timer", with the name cut to fit.
+   * The text is copied. NULL means "pool". */
+  const char *name;
+
+  /* Passed to each of the hooks below, which are all optional. It must outlive the pool's last join_thread. */
+  void *context;
+
+  /* Java's ThreadFactory. Set both or neither.
+   * spawn_thread returns 0 once a thread will call entry(entry_arg). What it puts in *thread goes to join_thread.
+   * Any other return value, or a C++ exception, is a failed start. */
   int (*spawn_thread)(void *context, libpool_run_fn entry, void *entry_arg, void **thread);
   void (*join_thread)(void *context, void *thread);
-  void (*on_worker_start)(void *context); /* these two come as a pair, on the worker's thread */
+
+  /* Called as a pair on each worker's thread, before its first task and after its last. */
+  void (*on_worker_start)(void *context);
   void (*on_worker_exit)(void *context);
-  void (*before_task)(void *context, void *arg); /* these two surround each run, on its thread */
+
+  /* Called before and after each run of a task, on the thread that runs it.
+   * A C++ exception from before_task aborts the task, and after_task is still called. */
+  void (*before_task)(void *context, void *arg);
   void (*after_task)(void *context, void *arg, libpool_status_t outcome, int error, const char *message);
-  /* Java's RejectedExecutionHandler: called once per submit that finds the pool full, on the submitter's
-   * thread, unless the task names its own when_full. Returns the LIBPOOL_WHEN_FULL_* to apply; any other value
-   * makes the submit invalid. */
+
+  /* Java's RejectedExecutionHandler. Returns the LIBPOOL_WHEN_FULL_ value to apply.
+   *   - It is called once for each submit that finds the pool full, on the submitter's thread.
+   *   - It is not called for a task that has its own when_full.
+   *   - Any other return value makes the submit invalid.
+   *   - A C++ exception rejects the task. */
   uint32_t (*on_full)(void *context, const libpool_task_t *task);
-  void (*on_terminated)(void *context); /* once, in TIDYING, on the thread that finished last */
+
+  /* Called once, in the state TIDYING, on the thread that finished last. */
+  void (*on_terminated)(void *context);
 } libpool_options_t;
 
-/* A new pool has no threads. options may be NULL. */
+/* Creates a pool. options may be NULL, for the defaults.
+ * Returns OK or NO_MEMORY. After INVALID, libpool_options_check says what is wrong. */
 libpool_status_t libpool_create(const libpool_options_t *options, libpool_t **pool);
-libpool_status_t libpool_create_fixed(uint32_t threads, libpool_t **pool);      /* 0: libpool_cpu_count() */
-libpool_status_t libpool_create_single(libpool_t **pool);                       /* LIBPOOL_POOL_SERIAL */
-libpool_status_t libpool_create_cached(uint32_t max_threads, libpool_t **pool); /* core 0, hand-off; 0: no limit */
-/* NULL if the options are valid, else a static sentence that names the field and the remedy. */
+
+/* Creates a pool of a fixed size, with an unbounded queue. 0 threads means libpool_cpu_count().
+ * Returns OK or NO_MEMORY. */
+libpool_status_t libpool_create_fixed(uint32_t threads, libpool_t **pool);
+
+/* Creates a serial pool, with an unbounded queue; see LIBPOOL_POOL_SERIAL.
+ * Returns OK or NO_MEMORY. */
+libpool_status_t libpool_create_single(libpool_t **pool);
+
+/* Creates a pool with no core threads and a hand-off queue. A max_threads of 0 means no limit.
+ * Returns OK or NO_MEMORY. */
+libpool_status_t libpool_create_cached(uint32_t max_threads, libpool_t **pool);
+
+/* Returns NULL if the options are valid. Otherwise returns a static sentence that names the field and the remedy. */
 const char *libpool_options_check(const libpool_options_t *options);
 
-/* The options in force, sizes and times resolved, flags as given. The caller sets options->size. */
+/* Writes the options in force. Sizes and times have their defaults filled in, and flags are as they were given.
+ * The caller sets options->size.
+ * Returns OK. */
 libpool_status_t libpool_get_options(libpool_t *pool, libpool_options_t *options);
-/* Start from libpool_get_options. Changes core_threads, max_threads, keep_alive_ns, queue_capacity, when_full,
- * CORE_TIMEOUT and GROW_FIRST together or not at all; any other change is invalid. Added core threads start at
- * once for queued tasks; threads above max_threads leave after their task; a lowered capacity drops nothing.
- * It works after shutdown too, to speed up the drain. */
+
+/* Changes a live pool. Start from what libpool_get_options wrote.
+ *   - These may change: core_threads, max_threads, keep_alive_ns, queue_capacity, when_full, CORE_TIMEOUT and
+ *     GROW_FIRST. They change together or not at all.
+ *   - Added core threads start at once if tasks are queued.
+ *   - Workers above the new max_threads leave after their task.
+ *   - A lowered capacity drops no task.
+ *   - It works after shutdown too, to speed up the drain.
+ * Returns OK, or INVALID if anything else differs. */
 libpool_status_t libpool_reconfigure(libpool_t *pool, const libpool_options_t *options);
-libpool_status_t libpool_prestart(libpool_t *pool); /* starts all core threads */
+
+/* Starts all core threads.
+ * Returns OK, SHUT_DOWN, or NO_THREAD if one could not be started. Those that did start stay. */
+libpool_status_t libpool_prestart(libpool_t *pool);
 
 /* ---- Submitting ----
- * Admission, in order: below core_threads, start a worker with the task, which is running from then on; else
- * queue it; else below max_threads, start a worker with it; else when_full. If a thread cannot be started, the
- * next step applies. A queued task always has a worker to run it.
- * The queue holds exactly queue_capacity tasks beyond those that free workers are about to take; a hand-off queue
- * holds none. A worker is free by the time its task is reported ended; if it has an on_done, once that returns.
- * A worker idle for keep_alive_ns leaves while the pool is above core_threads.
- * After shutdown every submit returns LIBPOOL_SHUT_DOWN, whatever when_full says; so do parallel_for and prestart. */
+ *
+ * Admission. A submit takes the first of these steps that applies:
+ *   1. Below core_threads, start a worker with the task. The task counts as running from then on.
+ *   2. If the queue has room, queue the task.
+ *   3. Below max_threads, start a worker with the task.
+ *   4. Apply when_full.
+ * With GROW_FIRST, step 3 comes before step 2 when no worker is free.
+ * If a thread cannot be started, the next step applies.
+ * A task is queued only once a worker has really started, so it always has a worker to run it.
+ * If the last worker is lost and none can be started, the queued tasks end as NO_THREAD.
+ *
+ * Room
+ *   - The queue holds exactly queue_capacity tasks, beyond those that free workers are about to take.
+ *   - A hand-off queue holds none beyond those.
+ *   - A worker is free by the time its task is reported ended. If the task has an on_done callback, the worker is
+ *     free once that returns.
+ *
+ * Running inline
+ *   - A task that runs inside its submit may submit in turn, so such runs can nest. They never overflow the stack.
+ *   - Once they have used half of the thread's stack, a submit no longer runs or discards a task inside the call.
+ *   - It accepts the task instead. The task counts as queued, and waits in the same line as blocked submitters.
+ *
+ * Timers
+ *   - Any pool can run delayed and periodic tasks, and keep deadlines.
+ *   - The pool may keep one extra thread for that, the timer thread. It comes from spawn_thread if that is set, calls
+ *     no worker hooks, and is not counted as a worker.
+ *   - A delayed or periodic task never counts against queue_capacity.
+ *   - When it is due, it is admitted as a new task is, and grows the pool in the same way.
+ *   - It is never refused or discarded then. In a full pool it waits for a worker.
+ *   - If no worker exists and none can be started, it waits, and the start is retried with back-off. Shutdown and
+ *     destroy stop the retries, and the task then ends as NO_THREAD.
+ *   - Tasks with equal due times keep their submit order.
+ *   - A periodic task is accepted once. It ends when a run fails or aborts, or when it is cancelled or expires.
+ *   - The callbacks of a task that expires run on the timer thread, and should not wait. A submit from there that
+ *     would block or run inline gives FULL.
+ *
+ * The status of a submit is one of these:
+ *   OK         The task is accepted.
+ *   FULL       The pool is full, and when_full refused the task.
+ *   TIMEOUT    The submit blocked until block_timeout_ns or timeout_ns had passed.
+ *   SHUT_DOWN  The pool is shut down. This holds whatever when_full says.
+ *   CANCELLED  The task's group is cancelled.
+ *   DEADLOCK   A serial pool's task would have had to run the new task inline.
+ *   NO_THREAD  The task needs a thread, and none could be started.
+ *   NO_MEMORY  Memory ran out, or the stack has no room for another nested wait; see "Futures".
+ *
+ * A future argument may be NULL. Otherwise *future is written before the task can start, and must be released. */
 
+/* Submits run(arg), with no future. This is the fastest way to submit.
+ * Returns the status of a submit. */
 libpool_status_t libpool_execute(libpool_t *pool, libpool_run_fn run, void *arg);
-/* Here and below, future may be NULL; it is written before the task can start. */
+
+/* Submits call(arg, &result).
+ * Returns the status of a submit. */
 libpool_status_t libpool_submit(libpool_t *pool, libpool_call_fn call, void *arg, libpool_future_t **future);
+
+/* Submits run(arg), to start after delay_ns. Unless period_ns is 0, it then repeats at a fixed rate.
+ * Returns the status of a submit. */
 libpool_status_t libpool_schedule(libpool_t *pool, libpool_run_fn run, void *arg, int64_t delay_ns,
                                   int64_t period_ns, libpool_future_t **future);
-/* The general form. task is copied. */
+
+/* Submits a task with any of its fields set. The struct is copied.
+ * Returns the status of a submit. */
 libpool_status_t libpool_submit_task(libpool_t *pool, const libpool_task_t *task, libpool_future_t **future);
-/* As one libpool_submit_task per element of args, in order, up to the first that is not accepted. */
+
+/* Submits the task once for each element of args, in order, with that element as its arg.
+ * It stops at the first that is not accepted. Unless accepted is NULL, *accepted is set to how many were.
+ * Returns OK if all were accepted, and otherwise the status of the submit that failed. */
 libpool_status_t libpool_submit_batch(libpool_t *pool, const libpool_task_t *task, void *const *args,
                                       size_t count, size_t *accepted);
-/* Calls body on disjoint ranges that cover [0, count), on the caller and on workers, and returns when no call is
- * left running. Never refused for a full pool; no task hooks or counters; on a serial pool, the caller alone.
- * grain 0 picks the range length. A non-zero return stops it with LIBPOOL_FAILED, a throw with LIBPOOL_ABORTED. */
+
+/* Calls body on disjoint ranges that cover [0, count), and returns when no call is left running.
+ *   - The ranges run on the caller and on workers. On a serial pool, the caller runs them all.
+ *   - grain is the length of a range; 0 lets the pool choose.
+ *   - A full pool never refuses a loop.
+ *   - The task hooks and the counters do not see it.
+ *   - In every range, the caller's too, libpool_current() is the loop's pool.
+ *   - Every range sees an interrupt of the calling task, and a libpool_shutdown_now of the loop's pool. It does so
+ *     through libpool_interrupted, libpool_sleep and libpool_on_interrupt.
+ *   - When a range is told of an interrupt, the calling task counts as told; see "Interrupts".
+ * Returns:
+ *   OK         Every range ran and returned 0.
+ *   FAILED     A range returned non-zero, which stopped the loop.
+ *   ABORTED    A range threw, which stopped the loop.
+ *   SHUT_DOWN  The pool was shut down before the call, and no range ran. */
 libpool_status_t libpool_parallel_for(libpool_t *pool, size_t count, size_t grain,
                                       int (*body)(void *arg, size_t begin, size_t end), void *arg);
 
-/* ---- Futures. Each handle returned is one reference. ----
- * A pool's task that waits FOREVER for a future or group runs the awaited tasks itself if they are still queued
- * in that pool, and never any other task. Each nested task has its own interrupt, and uses the waiter's stack. */
+/* ---- Futures ----
+ *
+ * Each future that a function hands out is one reference, which the caller releases.
+ *
+ * Nested waits
+ *   - When a pool's task waits FOREVER for a future or a group, it runs the awaited tasks itself if they are still
+ *     queued in that pool. It never runs any other task.
+ *   - Each nested task has its own interrupt, and uses the waiter's stack.
+ *   - Once a chain of nested waits has nearly used up the stack, a submit from it gives NO_MEMORY if it asks for a
+ *     future or names a group.
+ *   - A wait that has no stack left to run a task, which was queued earlier, leaves the task to a free worker. If no
+ *     worker is free, the wait gives DEADLOCK. */
 
-/* How the task ended, or LIBPOOL_TIMEOUT. Repeatable, from any number of threads. result may be NULL. */
+/* Waits for the task to end. Any number of threads may call it, any number of times.
+ * Unless result is NULL, *result is set to the result of an ended task, and otherwise to NULL.
+ * Returns the task's outcome. After TIMEOUT or DEADLOCK the task has not ended. */
 libpool_status_t libpool_future_get(libpool_future_t *future, int64_t timeout_ns, void **result);
-int libpool_future_error(libpool_future_t *future);           /* what an ended task's function returned, else 0 */
-const char *libpool_future_message(libpool_future_t *future); /* what() of an ABORTED task, else "" */
-void *libpool_future_arg(libpool_future_t *future);           /* the pointer's value, to tell tasks apart */
-/* 1 if this call ended a waiting task: it is CANCELLED, destroy_arg has run and its slot is free. Else 0: a running
- * task is interrupted if asked, and ends when its function returns; a periodic one then ends as CANCELLED. */
+
+/* Returns what an ended task's call function returned, and otherwise 0. */
+int libpool_future_error(libpool_future_t *future);
+
+/* Returns what() of the exception that aborted the task, and otherwise "". The text lasts as long as the future. */
+const char *libpool_future_message(libpool_future_t *future);
+
+/* Returns the task's arg, to tell tasks apart. destroy_arg may already have freed what it points to. */
+void *libpool_future_arg(libpool_future_t *future);
+
+/* Cancels the task.
+ *   - A waiting task ends as CANCELLED inside this call. Its destroy_arg has then run, and its queue slot is free.
+ *   - A running task ends when its function returns. If interrupt is non-zero, the task is interrupted.
+ *   - A periodic task that is running ends as CANCELLED after that run.
+ * Returns 1 if this call ended a waiting task, and otherwise 0. */
 int libpool_future_cancel(libpool_future_t *future, int interrupt);
-/* Calls done once, after waiters are woken, on the thread that ends the task; or inside this call if it has ended.
- * The first registration cannot fail, a second is invalid. It fires even if the future was released, and may
- * release it. */
+
+/* Has done called once, with the task's outcome.
+ *   - It runs on the thread that ends the task, or inside this call if the task has already ended.
+ *   - It runs after the waiters are woken. A wait for the future or its group may therefore return before it does.
+ *   - It runs even if the future has been released, and it may release the future.
+ * Returns OK for the future's first callback, which cannot fail, and INVALID for a second. */
 libpool_status_t libpool_future_on_done(libpool_future_t *future,
                                         void (*done)(void *context, libpool_status_t outcome), void *context);
+
+/* Adds a reference.
+ * Returns future. */
 libpool_future_t *libpool_future_retain(libpool_future_t *future);
-void libpool_future_release(libpool_future_t *future); /* neither waits nor cancels; NULL is ignored */
 
-/* ---- Groups: invokeAll, invokeAny and CompletionService. Tasks of several pools may share one. ---- */
+/* Drops a reference. It neither waits nor cancels. NULL is ignored. */
+void libpool_future_release(libpool_future_t *future);
 
-enum { LIBPOOL_GROUP_COLLECT = 1 << 0 }; /* keep ended members' futures; libpool_group_next and _fd need it */
+/* ---- Groups: Java's invokeAll, invokeAny and CompletionService ----
+ *
+ * A task joins a group through its group field, and is a member until it ends. Tasks of several pools may share one. */
+
+/* Keep the futures of ended members. libpool_group_next and libpool_group_fd need this flag. */
+enum { LIBPOOL_GROUP_COLLECT = 1 << 0 };
+
+/* Creates an empty group.
+ * Returns OK or NO_MEMORY. */
 libpool_status_t libpool_group_create(uint32_t flags, libpool_group_t **group);
-/* Waits until no member is left. LIBPOOL_OK, or the first other outcome that any member has ever had. */
+
+/* Waits until no member is left.
+ * Returns TIMEOUT or DEADLOCK if members are left. Otherwise returns the group's outcome, which covers every member
+ * that it has ever had:
+ *   1. the first outcome that was FAILED, ABORTED or NO_THREAD;
+ *   2. or else the first other outcome that was not OK;
+ *   3. or else OK.
+ * A submit that the group's cancel refused counts as an outcome of CANCELLED. */
 libpool_status_t libpool_group_wait(libpool_group_t *group, int64_t timeout_ns);
-/* The next ended member, in the order they ended. LIBPOOL_EMPTY if no member is left. */
+
+/* Waits for an ended member, and sets *future to its future. Members come in the order in which they ended.
+ * As a nested wait, it runs a member itself only while that member's pool has no free worker.
+ * Returns OK, TIMEOUT, DEADLOCK, or EMPTY if no member is left to hand out. */
 libpool_status_t libpool_group_next(libpool_group_t *group, int64_t timeout_ns, libpool_future_t **future);
-/* For event loops: readable while libpool_group_next has one ready. Close-on-exec; release closes it. */
+
+/* For event loops: sets *fd to a descriptor that is readable while libpool_group_next has a member ready.
+ * Only poll it. It is close-on-exec, and libpool_group_release closes it.
+ * Returns OK, or NO_MEMORY if no descriptor is left. */
 libpool_status_t libpool_group_fd(libpool_group_t *group, int *fd);
-/* Cancels every member. Blocked and later submits to the group return LIBPOOL_CANCELLED. */
+
+/* Cancels every member, as libpool_future_cancel does. Blocked and later submits to the group give CANCELLED. */
 void libpool_group_cancel(libpool_group_t *group, int interrupt);
-void libpool_group_release(libpool_group_t *group); /* neither waits nor cancels; NULL is ignored */
 
-/* ---- Inside a task. An interrupt is a request to one task, and never reaches the next. ---- */
+/* Gives up the group. It neither waits nor cancels. NULL is ignored. */
+void libpool_group_release(libpool_group_t *group);
 
-libpool_t *libpool_current(void); /* the pool whose task this thread is running, or NULL */
-/* A worker's index in its pool: the lowest that was free when it started. -1 on any other thread. */
+/* ---- Inside a task ----
+ *
+ * Interrupts
+ *   - An interrupt asks one running task to stop. It never reaches the next task on that thread.
+ *   - It comes from a cancel, from the task's timeout_ns, or from libpool_shutdown_now.
+ *   - A task has been told of its interrupt once libpool_interrupted has returned 1, libpool_sleep has returned
+ *     INTERRUPTED, or its wake function has been called.
+ *   - A run task that was told ends as CANCELLED or EXPIRED. One that never asked succeeds.
+ *   - A call task decides for itself. It succeeds if it returns 0. If it returns non-zero after an interrupt, it ends
+ *     as CANCELLED or EXPIRED. */
+
+/* Returns the pool whose task or loop this thread is running, or NULL. */
+libpool_t *libpool_current(void);
+
+/* Returns this worker's index in its pool, for looking up per-worker state.
+ * Returns -1 unless this thread is a worker of the pool whose work it is running.
+ *   - The index is always below the largest max_threads that the pool has had.
+ *   - A worker takes the lowest index that is free, and keeps it until its on_worker_exit returns.
+ *   - A successor that needs that index waits for it. */
 int32_t libpool_worker_index(void);
+
+/* Returns 1 if this task has been interrupted, and otherwise 0. Asking does not clear the interrupt. */
 int libpool_interrupted(void);
-libpool_status_t libpool_sleep(int64_t duration_ns); /* LIBPOOL_OK, or LIBPOOL_INTERRUPTED early */
-/* Has wake(arg) called once when this task is interrupted, on the interrupter's thread (or here, if it already
- * is), to unblock its I/O. NULL removes it and returns only when it is not running: do that before arg dies.
- * The task's end removes it too. Invalid outside a task. */
+
+/* Sleeps. Outside a task, nothing interrupts it.
+ * Returns OK when the time has passed, or INTERRUPTED as soon as this task is interrupted. */
+libpool_status_t libpool_sleep(int64_t duration_ns);
+
+/* Has wake(arg) called once when this task is interrupted, to unblock its I/O.
+ *   - wake runs on the interrupter's thread, or inside this call if the task is already interrupted.
+ *   - A NULL wake removes the function, and returns only when it is not running. Do that before arg dies.
+ *   - The end of the task removes it too.
+ * Returns OK, or INVALID outside a task. */
 libpool_status_t libpool_on_interrupt(libpool_run_fn wake, void *arg);
 
 /* ---- Watching ---- */
 
 enum {
-  LIBPOOL_STATE_RUNNING = 0,
-  LIBPOOL_STATE_SHUTDOWN = 1,
-  LIBPOOL_STATE_STOP = 2,
-  LIBPOOL_STATE_TIDYING = 3,
-  LIBPOOL_STATE_TERMINATED = 4
+  LIBPOOL_STATE_RUNNING = 0,   /* it accepts tasks */
+  LIBPOOL_STATE_SHUTDOWN = 1,  /* it accepts no more, and runs those that it has */
+  LIBPOOL_STATE_STOP = 2,      /* after libpool_shutdown_now: only running tasks are left */
+  LIBPOOL_STATE_TIDYING = 3,   /* no task or worker is left, and on_terminated is running */
+  LIBPOOL_STATE_TERMINATED = 4 /* on_terminated has returned */
 };
 
-/* Exact whenever nothing is moving, and then
- * accepted = succeeded + failed + cancelled + discarded + running + queued + delayed. */
+/* The counters are exact whenever nothing is moving, and then
+ *   accepted = succeeded + failed + cancelled + discarded + running + queued + delayed.
+ * A periodic task counts once, not once for each run. */
 typedef struct libpool_stats {
   uint64_t size;
-  uint32_t state;
-  uint32_t threads; /* workers; one started by a submit is counted when that call returns */
-  uint32_t largest_threads;
-  uint32_t running; /* inline runs too, so it may exceed threads */
-  uint64_t queued;
-  uint64_t delayed; /* not yet due */
-  uint64_t accepted;
-  uint64_t succeeded;
-  uint64_t failed;    /* FAILED, ABORTED or NO_THREAD */
-  uint64_t cancelled; /* CANCELLED or EXPIRED */
-  uint64_t discarded;
-  uint64_t rejected; /* submits that returned FULL, TIMEOUT, SHUT_DOWN or NO_THREAD */
-  uint64_t caller_ran;
-  uint64_t thread_failures;
+  uint32_t state;           /* a LIBPOOL_STATE_ value */
+  uint32_t threads;         /* workers; one that a submit starts is counted by the time that call returns */
+  uint32_t largest_threads; /* the most workers that there have been at once */
+  uint32_t running;         /* tasks in progress, inline ones too, so it may exceed threads */
+  uint64_t queued;          /* tasks that wait for a worker */
+  uint64_t delayed;         /* tasks that are not yet due */
+  uint64_t accepted;        /* tasks ever accepted */
+  uint64_t succeeded;       /* tasks that ended as OK */
+  uint64_t failed;          /* tasks that ended as FAILED, ABORTED or NO_THREAD */
+  uint64_t cancelled;       /* tasks that ended as CANCELLED or EXPIRED */
+  uint64_t discarded;       /* tasks that ended as DISCARDED */
+  uint64_t rejected;        /* submits that returned FULL, TIMEOUT, SHUT_DOWN or NO_THREAD */
+  uint64_t caller_ran;      /* tasks that ran inside their submit */
+  uint64_t thread_failures; /* thread starts that failed */
 } libpool_stats_t;
-libpool_status_t libpool_get_stats(libpool_t *pool, libpool_stats_t *stats); /* the caller sets stats->size */
+
+/* Writes the counters. The caller sets stats->size.
+ * Returns OK. */
+libpool_status_t libpool_get_stats(libpool_t *pool, libpool_stats_t *stats);
 
 /* ---- Ending ---- */
 
-/* Waits until every task has ended, except those not yet due. The pool stays usable. */
+/* Waits until every task has ended, except those that are not yet due. The pool stays usable.
+ * Returns OK, TIMEOUT or DEADLOCK. */
 libpool_status_t libpool_wait_idle(libpool_t *pool, int64_t timeout_ns);
-/* Refuses new tasks, cancels periodic ones, and lets the rest run, delayed ones too. Does not wait. */
+
+/* Refuses new tasks and cancels periodic ones. The rest still run, delayed ones too. It does not wait. */
 void libpool_shutdown(libpool_t *pool);
-/* Also interrupts running tasks and cancels waiting ones; returns how many those were. Does not wait. reclaim, if
- * given, gets each inside this call (queued ones in order, then delayed ones by due time) in place of destroy_arg,
- * and so owns its arg. Its task has size, run or call, arg, destroy_arg and destroy_result set, and can be
- * submitted to another pool. */
+
+/* Refuses new tasks, cancels waiting ones and interrupts running ones. It does not wait.
+ * Unless reclaim is NULL, it is called inside this call for each waiting task:
+ *   - Queued tasks come first, in order. Delayed ones follow, by due time.
+ *   - It takes the place of destroy_arg, and so owns the task's arg.
+ *   - The task has size, run or call, arg, destroy_arg and destroy_result set. It can be submitted to another pool.
+ * Returns how many waiting tasks it cancelled. */
 size_t libpool_shutdown_now(libpool_t *pool, void (*reclaim)(void *context, const libpool_task_t *task),
                             void *context);
-/* LIBPOOL_OK once TERMINATED: every task, inline ones too, and every hook and on_done callback has returned. */
+
+/* Waits until the pool is TERMINATED. By then every task has returned, inline ones too, and so has every hook and
+ * every on_done callback.
+ * Returns OK, TIMEOUT or DEADLOCK. */
 libpool_status_t libpool_await_termination(libpool_t *pool, int64_t timeout_ns);
-/* Cancels periodic tasks and those not yet due, and refuses more of them with LIBPOOL_SHUT_DOWN. Lets the rest
- * finish, with what they submit meanwhile unless the pool was shut down. Then terminates, joins every thread the
- * pool ever started, and frees it: with its futures and groups released too, a plugin may be unloaded.
- * From the pool's own task or callback it returns at once and the pool frees itself later, with no such promise.
- * The same holds in a worker's thread-local destructor; on a thread from spawn_thread that is not allowed.
- * NULL is ignored. */
+
+/* Finishes the pool's work and frees it. NULL is ignored.
+ *   1. It cancels periodic tasks and those that are not yet due, and refuses more of them with SHUT_DOWN.
+ *   2. It lets the other tasks finish. What they submit meanwhile runs too, unless the pool was shut down.
+ *   3. It terminates the pool, joins every thread that the pool ever started, and frees it.
+ * Once the pool's futures and groups are released too, a plugin that holds the library may be unloaded.
+ *
+ * From the pool's own task or callback, it returns at once and the pool frees itself later. Unloading is then not safe.
+ * The same holds in a worker's thread-local destructor, but on a thread from spawn_thread that call is not allowed. */
 void libpool_destroy(libpool_t *pool);
 
 #ifdef __cplusplus

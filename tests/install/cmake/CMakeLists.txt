@@ -8,7 +8,9 @@ foreach(unsuitable 0.99 99)
   endif()
 endforeach()
 
+# A project that was written for an earlier release still finds this one.
 find_package(libpool 0.1 REQUIRED)
+find_package(libpool 0.2 REQUIRED)
 
 add_executable(shared main.c)
 target_link_libraries(shared PRIVATE libpool::libpool)

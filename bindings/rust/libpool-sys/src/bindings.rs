@@ -1,7 +1,7 @@
 // Written by ../generate from libpool.h. Do not edit.
 
 pub const LIBPOOL_VERSION_MAJOR: u32 = 0;
-pub const LIBPOOL_VERSION_MINOR: u32 = 1;
+pub const LIBPOOL_VERSION_MINOR: u32 = 2;
 pub const LIBPOOL_VERSION_PATCH: u32 = 0;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
