@@ -1,5 +1,5 @@
 // What the whole process, libpool.so included, takes from malloc and mmap. A sanitizer owns those functions,
-// so under one every reading is zero, and the tests that measure serve only to drive the code.
+// so under one every reading is zero.
 #pragma once
 
 #include <cstdint>

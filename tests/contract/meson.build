@@ -1,5 +1,25 @@
 # The promises of libpool.h, checked through libpool.so. Each file's tests carry its topic as their tag.
-topics = ['admission', 'arguments', 'callbacks', 'cost', 'ending', 'futures', 'nesting', 'scheduling']
+topics = [
+  'admission',
+  'arguments',
+  'batches',
+  'blocking',
+  'ending',
+  'futures',
+  'groups',
+  'hooks',
+  'idle',
+  'interrupts',
+  'loops',
+  'memory',
+  'nesting',
+  'reentry',
+  'scheduling',
+  'thread_failures',
+  'threads',
+  'tuning',
+  'when_full',
+]
 
 sources = files('heap.cpp', 'rig.cpp')
 foreach topic : topics
@@ -14,5 +34,12 @@ contract_test = executable('contract_test', sources,
 )
 
 foreach topic : topics
-  test(topic, contract_test, args: '[@0@]'.format(topic), suite: 'contract', timeout: 300)
+  tag = '[@0@]'.format(topic)
+  if topic == 'memory' and get_option('b_sanitize') not in ['none', '']
+    # A sanitizer's report still fails it. Otherwise it has measured nothing, and 77 tells Meson that it was skipped.
+    test(topic, find_program('sh'), args: ['-c', '"$0" "$1" && exit 77', contract_test, tag], suite: 'contract',
+      timeout: 300)
+  else
+    test(topic, contract_test, args: tag, suite: 'contract', timeout: 300)
+  endif
 endforeach

@@ -134,6 +134,18 @@ libpool_status_t reconfigure(libpool_t* pool, const std::function<void(libpool_o
   return libpool_reconfigure(pool, &options);
 }
 
+Job& jobWithResult(Rig& rig, libpool_task_t task) {
+  Job& job = rig.job(task);
+  job.returnsItself = true;
+  return job;
+}
+
+int nextId(libpool_group_t* group, int64_t timeout) {
+  Future future;
+  const libpool_status_t status = libpool_group_next(group, timeout, future.out());
+  return status == LIBPOOL_OK ? static_cast<Job*>(libpool_future_arg(future))->id : -status;
+}
+
 libpool_status_t Job::finish() {
   gate.open();
   return outcome();

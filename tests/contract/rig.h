@@ -29,6 +29,8 @@ inline constexpr int64_t kHour = 3600 * LIBPOOL_SECOND;
 // A wait that is meant to run out.
 inline constexpr int64_t kMoment = 2 * LIBPOOL_MILLISECOND;
 
+inline constexpr libpool_options_t kSerial = {.core_threads = 1, .flags = LIBPOOL_POOL_SERIAL};
+
 // Catch2 generators: the test runs once for each value.
 uint32_t eachQueue();
 uint32_t eachStoringQueue();
@@ -49,6 +51,8 @@ std::string threadStatus(const std::string& directory, const std::string& label)
 libpool_status_t onDone(libpool_future_t* future, std::function<void(libpool_status_t)>& action);
 libpool_status_t parallelFor(libpool_t* pool, size_t count, size_t grain, std::function<int(size_t, size_t)> body);
 libpool_status_t reconfigure(libpool_t* pool, const std::function<void(libpool_options_t&)>& change);
+// The id of the group's next ended job, or the negated status.
+int nextId(libpool_group_t* group, int64_t timeout = kHangNs);
 
 class Rig;
 
@@ -134,5 +138,7 @@ class Rig {
   Ids runOrder_;                            // guarded by mutex_
   Pool pool_;
 };
+
+Job& jobWithResult(Rig& rig, libpool_task_t task = {});
 
 }  // namespace contract

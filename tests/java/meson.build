@@ -12,4 +12,5 @@ replay = executable('replay', 'replay.cpp',
 )
 
 test('same as ThreadPoolExecutor', replay, args: recording, suite: 'java', timeout: 300)
-test('a difference is noticed', replay, args: files('false_recording.txt'), suite: 'java', should_fail: true)
+test('a difference is noticed', find_program('expect-difference'), args: [replay, files('false_recording.txt')],
+  suite: 'java')

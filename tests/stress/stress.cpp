@@ -103,8 +103,9 @@ class Round {
     client.spend(share.first(late));
     if (ending_ == Ending::kShutdown) libpool_shutdown(pool_);
     if (ending_ == Ending::kShutdownNow) {
-      const auto reclaim = [](void* /*context*/, const libpool_task_t* task) { Ticket::release(task->arg); };
-      libpool_shutdown_now(pool_, reclaims_ ? +reclaim : nullptr, nullptr);
+      size_t reclaimed = 0;
+      const size_t drained = libpool_shutdown_now(pool_, reclaims_ ? Ticket::reclaim : nullptr, &reclaimed);
+      require(!reclaims_ || drained == reclaimed, "shutdown_now counts what it hands back");
     }
     client.spend(share.subspan(late));
     client.collect();
@@ -134,6 +135,8 @@ class Round {
       own.accepted += answer == LIBPOOL_OK;
       own.succeeded += ticket.succeeded;
       own.failed += ticket.aborts() && ticket.runs > 0;
+      own.cancelled += ticket.reported == LIBPOOL_CANCELLED || ticket.reported == LIBPOOL_EXPIRED;
+      own.discarded += ticket.reported == LIBPOOL_DISCARDED;
       own.rejected += answer == LIBPOOL_FULL || answer == LIBPOOL_TIMEOUT || answer == LIBPOOL_SHUT_DOWN ||
                       answer == LIBPOOL_NO_THREAD;
       require(answer != LIBPOOL_INVALID && answer != LIBPOOL_NO_MEMORY, "a good task is not refused as bad");
@@ -146,6 +149,8 @@ class Round {
     require(stats.succeeded == own.succeeded, "stats.succeeded is exact");
     require(stats.rejected == own.rejected, "stats.rejected is exact");
     require(stats.failed >= own.failed, "stats.failed includes aborted tasks");
+    require(stats.cancelled >= own.cancelled, "stats.cancelled includes every task reported so");
+    require(stats.discarded >= own.discarded, "stats.discarded includes every task reported so");
     require(liveWorkers_ == 0 && tasksInside_ == 0, "hooks come in pairs");
     require(unjoinedThreads_ == 0, "destroy joins every thread");
   }

@@ -41,6 +41,7 @@ struct Ticket {
   bool owned = false;              // has destroy_arg
   uint8_t answer = LIBPOOL_EMPTY;  // until it is submitted
   uint8_t donesDue = 0;
+  uint8_t reported = LIBPOOL_EMPTY;  // its outcome, if a future or reclaim has told it
 
   // The task's and its callbacks'.
   uint8_t runs = 0;
@@ -82,8 +83,15 @@ struct Ticket {
     ++of(arg).releases;
   }
 
+  static void reclaim(void* count, const libpool_task_t* task) {
+    ++*static_cast<size_t*>(count);
+    of(task->arg).reported = LIBPOOL_CANCELLED;
+    release(task->arg);
+  }
+
   // Checks what a future says against what happened.
-  void confirm(libpool_future_t* future, libpool_status_t outcome) const {
+  void confirm(libpool_future_t* future, libpool_status_t outcome) {
+    reported = outcome;
     require(!owned || releases == 1, "a task is reported only after destroy_arg");
     require((outcome == LIBPOOL_OK) == succeeded, "OK means that the task ran and returned 0");
     require(outcome != LIBPOOL_DISCARDED || runs == 0, "a discarded task has not run");

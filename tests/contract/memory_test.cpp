@@ -1,6 +1,5 @@
-// Memory follows the tasks that have not ended, and an idle pool uses no CPU.
+// Memory follows the tasks that have not ended.
 #include <random>
-#include <string>
 
 #include "heap.h"
 #include "rig.h"
@@ -15,6 +14,10 @@ constexpr int64_t kSlack = 512 << 10;
 constexpr int64_t kStock = 3 << 20;
 // What a waiting task may cost, with its share of the queue.
 constexpr int64_t kBytesPerTask = 1024;
+
+// Under a sanitizer there is no reading to check. The tests still drive the code, and Meson lists them as skipped.
+#define CHECK_HEAP(condition) \
+  if constexpr (!kSanitized) CHECK(condition)
 
 // A way for a task to wait behind a held worker.
 struct Store {
@@ -66,15 +69,15 @@ class Backlog : public Rig {
   std::minstd_rand random_;
 };
 
-TEST_CASE("Ten million submit-and-cancel pairs behind a blocked worker leave memory flat", "[cost]") {
+TEST_CASE("Ten million submit-and-cancel pairs behind a blocked worker leave memory flat", "[memory]") {
   Backlog backlog(kFifo);
   backlog.add(nullptr);
   const HeapMeter heap;
   backlog.addAndCancel(10 * kMillion);
-  CHECK(heap.peakGrowth() < kSlack);
+  CHECK_HEAP(heap.peakGrowth() < kSlack);
 }
 
-TEST_CASE("The few tasks kept among many cancelled ones cost only their own memory", "[cost]") {
+TEST_CASE("The few tasks kept among many cancelled ones cost only their own memory", "[memory]") {
   const Store store = eachStore();
   INFO(store.name);
   constexpr int kBetween = kSanitized ? 20 : 250;
@@ -85,10 +88,10 @@ TEST_CASE("The few tasks kept among many cancelled ones cost only their own memo
     backlog.add(nullptr);
     backlog.addAndCancel(kBetween);
   }
-  CHECK(heap.peakGrowth() < kSlack + kKept * kBytesPerTask);
+  CHECK_HEAP(heap.peakGrowth() < kSlack + kKept * kBytesPerTask);
 }
 
-TEST_CASE("A window of tasks cancelled in random order leaves memory flat", "[cost]") {
+TEST_CASE("A window of tasks cancelled in random order leaves memory flat", "[memory]") {
   const Store store = eachStore();
   INFO(store.name);
   std::vector<Future> window(200);
@@ -100,23 +103,23 @@ TEST_CASE("A window of tasks cancelled in random order leaves memory flat", "[co
     if (future != nullptr) Backlog::cancel(future);
     backlog.add(future.out());
   }
-  CHECK(heap.peakGrowth() < kSlack + 200 * kBytesPerTask);
+  CHECK_HEAP(heap.peakGrowth() < kSlack + 200 * kBytesPerTask);
 }
 
-TEST_CASE("Cancelling a burst gives its memory back while the worker is still blocked", "[cost]") {
+TEST_CASE("Cancelling a burst gives its memory back while the worker is still blocked", "[memory]") {
   const Store store = eachStore();
   INFO(store.name);
   std::vector<Future> futures(kBurst);
   Backlog backlog(store);
   const HeapMeter heap;
   for (Future& future : futures) backlog.add(future.out());
-  CHECK((kSanitized || heap.growth() > kStock));
+  CHECK_HEAP(heap.growth() > kStock);
   for (Future& future : futures) Backlog::cancel(future);
-  CHECK(heap.growth() < kStock);
+  CHECK_HEAP(heap.growth() < kStock);
 }
 
 // A future cannot move, so scattered survivors hold on to the blocks around them.
-TEST_CASE("The memory between the survivors of a burst serves later bursts", "[cost]") {
+TEST_CASE("The memory between the survivors of a burst serves later bursts", "[memory]") {
   const Store store = eachStore();
   INFO(store.name);
   std::vector<Future> futures(kSanitized ? 1000 : 20'000);
@@ -129,45 +132,45 @@ TEST_CASE("The memory between the survivors of a burst serves later bursts", "[c
   burstAndKeepAFew();
   const int64_t firstPeak = heap.peakGrowth();
   for (int burst = 1; burst < 10; ++burst) burstAndKeepAFew();
-  CHECK(heap.peakGrowth() <= 2 * firstPeak);
+  CHECK_HEAP(heap.peakGrowth() <= 2 * firstPeak);
 }
 
-TEST_CASE("A burst gives its memory back once it has run or been drained", "[cost]") {
+TEST_CASE("A burst gives its memory back once it has run or been drained", "[memory]") {
   const Store store = eachStore();
   INFO(store.name);
   Backlog backlog(store);
   const HeapMeter heap;
   for (int i = 0; i < kBurst; ++i) backlog.add(nullptr);
-  CHECK((kSanitized || heap.growth() > kStock));
+  CHECK_HEAP(heap.growth() > kStock);
   if (store.task.delay_ns > 0) libpool_shutdown_now(backlog, nullptr, nullptr);
   backlog.drain();
-  CHECK(heap.growth() < kStock);
+  CHECK_HEAP(heap.growth() < kStock);
 }
 
-TEST_CASE("Discarding the oldest behind a blocked worker leaves memory flat", "[cost]") {
+TEST_CASE("Discarding the oldest behind a blocked worker leaves memory flat", "[memory]") {
   const uint32_t queue = eachStoringQueue();
   Rig rig({.core_threads = 1, .queue_capacity = 10, .queue = queue, .when_full = LIBPOOL_WHEN_FULL_DISCARD_OLDEST});
   rig.occupy();
   const HeapMeter heap;
   for (int i = 0; i < kMillion / 5; ++i) must(libpool_execute(rig, doNothing, nullptr));
-  CHECK(heap.peakGrowth() < kSlack);
+  CHECK_HEAP(heap.peakGrowth() < kSlack);
 }
 
-TEST_CASE("parallel_for behind a blocked worker leaves memory flat", "[cost]") {
+TEST_CASE("parallel_for behind a blocked worker leaves memory flat", "[memory]") {
   Rig rig;
   rig.occupy();
   const HeapMeter heap;
   const auto body = [](void* /*arg*/, size_t /*begin*/, size_t /*end*/) { return 0; };
   for (int i = 0; i < kMillion / 10; ++i) must(libpool_parallel_for(rig, 4, 1, body, nullptr));
-  CHECK(heap.peakGrowth() < kSlack);
+  CHECK_HEAP(heap.peakGrowth() < kSlack);
 }
 
-TEST_CASE("A group that does not collect keeps nothing of its ended members", "[cost]") {
+TEST_CASE("A group that does not collect keeps nothing of its ended members", "[memory]") {
   const Group group = makeGroup();
   Backlog backlog({"members", LIBPOOL_QUEUE_FIFO, {.group = group}});
   const HeapMeter heap;
   backlog.addAndCancel(kMillion / 5);
-  CHECK(heap.peakGrowth() < kSlack);
+  CHECK_HEAP(heap.peakGrowth() < kSlack);
 }
 
 struct Fork {
@@ -192,7 +195,7 @@ int forkAndJoin(void* arg, void** /*result*/) {
   return 0;
 }
 
-TEST_CASE("Recursive fork-join finishes on one worker or several, with memory flat", "[cost]") {
+TEST_CASE("Recursive fork-join finishes on one worker or several, with memory flat", "[memory]") {
   constexpr int kDepth = kSanitized ? 9 : 16;
   const uint32_t queue = eachStoringQueue();
   const Rig rig({.core_threads = GENERATE(1U, 3U), .queue = queue});
@@ -203,18 +206,10 @@ TEST_CASE("Recursive fork-join finishes on one worker or several, with memory fl
   must(libpool_submit(rig, forkAndJoin, &root, future.out()));
   REQUIRE(outcomeOf(future) == LIBPOOL_OK);
   CHECK(root.leaves == 1 << kDepth);
-  CHECK(heap.peakGrowth() < kSlack);
+  CHECK_HEAP(heap.peakGrowth() < kSlack);
 }
 
-TEST_CASE("A chain of a thousand nested waits finishes on one worker", "[cost]") {
-  Rig rig({.core_threads = 1, .stack_size = 16 << 20});
-  int depth = 0;
-  const Body descend = [&] { return ++depth == 1000 ? LIBPOOL_OK : rig.run(descend).join(); };
-  CHECK(rig.run(descend).outcome() == LIBPOOL_OK);
-  CHECK(depth == 1000);
-}
-
-TEST_CASE("Plain tasks allocate nothing in steady state", "[cost]") {
+TEST_CASE("Plain tasks allocate nothing in steady state", "[memory]") {
   const uint32_t queue = GENERATE(as<uint32_t>{}, LIBPOOL_QUEUE_FIFO, LIBPOOL_QUEUE_HANDOFF);
   const bool isFifo = queue == LIBPOOL_QUEUE_FIFO;
   const Rig rig(
@@ -223,7 +218,7 @@ TEST_CASE("Plain tasks allocate nothing in steady state", "[cost]") {
   const int pairs = isFifo ? kMillion / 10 : 2000;
   const HeapMeter heap;
   // The first rounds may grow the queue to its working size.
-  CHECK(eventually([&] {
+  const auto aRoundAllocatesNothing = [&] {
     const int64_t before = heap.allocations();
     for (int i = 0; i < pairs; ++i) {
       must(libpool_execute(rig, doNothing, nullptr));
@@ -231,10 +226,12 @@ TEST_CASE("Plain tasks allocate nothing in steady state", "[cost]") {
     }
     must(libpool_wait_idle(rig, kHangNs));
     return heap.allocations() == before;
-  }));
+  };
+  const bool becameSteady = eventually(aRoundAllocatesNothing);
+  CHECK_HEAP(becameSteady);
 }
 
-TEST_CASE("A destroyed pool leaves nothing behind", "[cost]") {
+TEST_CASE("A destroyed pool leaves nothing behind", "[memory]") {
   const auto liveAndDie = [] {
     const Group group = makeGroup(LIBPOOL_GROUP_COLLECT);
     Backlog backlog({"everything", LIBPOOL_QUEUE_PRIORITY, {.group = group, .timeout_ns = kHour}, true});
@@ -243,40 +240,7 @@ TEST_CASE("A destroyed pool leaves nothing behind", "[cost]") {
   liveAndDie();
   const HeapMeter heap;
   for (int i = 0; i < 200; ++i) liveAndDie();
-  CHECK(heap.growth() < 200 * 8);
-}
-
-// Empty unless all `count` threads are asleep.
-std::string contextSwitchesOf(const std::string& prefix, size_t count) {
-  const std::vector<std::string> threads = threadsNamed(prefix);
-  std::string switches;
-  for (const std::string& thread : threads) {
-    if (!threadStatus(thread, "State").starts_with("S")) return "";
-    switches += threadStatus(thread, "voluntary_ctxt_switches") + "+";
-    switches += threadStatus(thread, "nonvoluntary_ctxt_switches") + " ";
-  }
-  return threads.size() == count ? switches : "";
-}
-
-TEST_CASE("Idle pools make no wake-ups, also with timers pending", "[cost]") {
-  Rig fixed({.core_threads = 2, .name = "idle"});
-  Rig cached({.max_threads = 2, .keep_alive_ns = kHour, .queue = LIBPOOL_QUEUE_HANDOFF, .name = "idle"});
-  Rig prioritised({.core_threads = 2, .queue = LIBPOOL_QUEUE_PRIORITY, .name = "idle"});
-  for (Rig* rig : {&fixed, &cached, &prioritised}) {
-    rig->occupy();
-    rig->occupy();
-    rig->drain();
-  }
-  prioritised.submit({.period_ns = kHour, .timeout_ns = 2 * kHour});
-  Rig timerOnly({.max_threads = 1, .name = "idle"});
-  timerOnly.submit({.delay_ns = kHour});
-  constexpr size_t kThreads = 6 + 2;  // workers and timers
-  // The threads may still be going to sleep during the first window.
-  CHECK(eventually([] {
-    const std::string before = contextSwitchesOf("idle-", kThreads);
-    return !before.empty() && libpool_sleep(1100 * LIBPOOL_MILLISECOND) == LIBPOOL_OK &&
-           contextSwitchesOf("idle-", kThreads) == before;
-  }));
+  CHECK_HEAP(heap.growth() < 200 * 8);
 }
 
 }  // namespace

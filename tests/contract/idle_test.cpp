@@ -1,0 +1,43 @@
+// An idle pool uses no CPU.
+#include <string>
+
+#include "rig.h"
+
+namespace contract {
+namespace {
+
+// Empty unless all `count` threads are asleep.
+std::string contextSwitchesOf(const std::string& prefix, size_t count) {
+  const std::vector<std::string> threads = threadsNamed(prefix);
+  std::string switches;
+  for (const std::string& thread : threads) {
+    if (!threadStatus(thread, "State").starts_with("S")) return "";
+    switches += threadStatus(thread, "voluntary_ctxt_switches") + "+";
+    switches += threadStatus(thread, "nonvoluntary_ctxt_switches") + " ";
+  }
+  return threads.size() == count ? switches : "";
+}
+
+TEST_CASE("Idle pools make no wake-ups, also with timers pending", "[idle]") {
+  Rig fixed({.core_threads = 2, .name = "idle"});
+  Rig cached({.max_threads = 2, .keep_alive_ns = kHour, .queue = LIBPOOL_QUEUE_HANDOFF, .name = "idle"});
+  Rig prioritised({.core_threads = 2, .queue = LIBPOOL_QUEUE_PRIORITY, .name = "idle"});
+  for (Rig* rig : {&fixed, &cached, &prioritised}) {
+    rig->occupy();
+    rig->occupy();
+    rig->drain();
+  }
+  prioritised.submit({.period_ns = kHour, .timeout_ns = 2 * kHour});
+  Rig timerOnly({.max_threads = 1, .name = "idle"});
+  timerOnly.submit({.delay_ns = kHour});
+  constexpr size_t kThreads = 6 + 2;  // workers and timers
+  // The threads may still be going to sleep during the first window.
+  CHECK(eventually([] {
+    const std::string before = contextSwitchesOf("idle-", kThreads);
+    return !before.empty() && libpool_sleep(1100 * LIBPOOL_MILLISECOND) == LIBPOOL_OK &&
+           contextSwitchesOf("idle-", kThreads) == before;
+  }));
+}
+
+}  // namespace
+}  // namespace contract

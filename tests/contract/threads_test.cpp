@@ -1,0 +1,136 @@
+// A pool's threads: their factory, names, stacks and indices.
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "rig.h"
+
+namespace contract {
+namespace {
+
+std::string ownName() {
+  std::array<char, 16> name = {};
+  pthread_getname_np(pthread_self(), name.data(), name.size());
+  return name.data();
+}
+
+std::string nameOfNextWorker(Rig& rig) {
+  std::string name;
+  rig.inTask([&] { return name = ownName(), 0; });
+  return name;
+}
+
+size_t stackSizeOfWorker(uint64_t requested) {
+  Rig rig({.core_threads = 1, .stack_size = requested});
+  size_t size = 0;
+  rig.inTask([&] {
+    pthread_attr_t attributes;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstacksize(&attributes, &size);
+    return pthread_attr_destroy(&attributes);
+  });
+  return size;
+}
+
+TEST_CASE("Every spawned thread starts, exits and is joined by the time destroy returns", "[threads]") {
+  std::atomic<int> spawns = 0;
+  std::atomic<int> joins = 0;
+  std::atomic<int> starts = 0;
+  std::atomic<int> exits = 0;
+  Rig rig({.max_threads = 3, .keep_alive_ns = 1}, {.spawn = [&] { return ++spawns, true; },
+                                                   .join = [&] { ++joins; },
+                                                   .workerStart = [&] { ++starts; },
+                                                   .workerExit = [&] { ++exits; }});
+  for (int round = 0; round < 20; ++round) {
+    for (int i = 0; i < 3; ++i) rig.occupy();
+    rig.drain();
+    REQUIRE(eventually([&] { return rig.stats().threads == 0; }));
+  }
+  CHECK(joins > 0);  // threads that left do not pile up until destroy
+  rig.destroy();
+  CHECK(spawns >= 60);
+  CHECK(Ids{joins, starts, exits} == Ids(3, spawns));
+}
+
+TEST_CASE("The timer thread comes from spawn_thread, has no hooks and is not counted", "[threads]") {
+  std::atomic<int> spawns = 0;
+  std::atomic<int> joins = 0;
+  std::atomic<int> starts = 0;
+  Rig rig({.core_threads = 1},
+          {.spawn = [&] { return ++spawns, true; }, .join = [&] { ++joins; }, .workerStart = [&] { ++starts; }});
+  rig.occupy();
+  CHECK(spawns == 1);
+  rig.submit({.delay_ns = kHour});
+  rig.submit({.delay_ns = kHour / 2});
+  CHECK(rig.stats().largest_threads == 1);
+  rig.openGates();
+  rig.destroy();
+  CHECK(Ids{spawns, joins, starts} == Ids{2, 2, 1});
+}
+
+TEST_CASE("Threads are named after the pool and numbered", "[threads]") {
+  std::string name = "io%s";
+  Rig named({.core_threads = 2, .name = name.c_str()});
+  name = "gone";
+  CHECK(nameOfNextWorker(named) == "io%s-1");
+  CHECK(nameOfNextWorker(named) == "io%s-2");
+  Rig unnamed;
+  CHECK(nameOfNextWorker(unnamed) == "pool-1");
+}
+
+TEST_CASE("A long name is cut to keep the number", "[threads]") {
+  Rig rig({.core_threads = 10, .name = "abcdefghijklmnopqrstuvwxyz"});
+  CHECK(nameOfNextWorker(rig) == "abcdefghijklm-1");
+  for (int i = 2; i < 10; ++i) rig.occupy();
+  CHECK(nameOfNextWorker(rig) == "abcdefghijkl-10");
+}
+
+TEST_CASE("A worker has at least the stack size asked for", "[threads]") {
+  for (const uint64_t size : {1, (256 << 10) + 1, 24 << 20}) CHECK(stackSizeOfWorker(size) >= size);
+}
+
+TEST_CASE("The default stack is the system's, but at least 1 MiB", "[threads]") {
+  pthread_attr_t original;
+  pthread_attr_t changed;
+  REQUIRE(pthread_getattr_default_np(&original) == 0);
+  pthread_attr_init(&changed);
+  for (const size_t systems : {128 << 10, 20 << 20}) {
+    pthread_attr_setstacksize(&changed, systems);
+    pthread_setattr_default_np(&changed);
+    CHECK(stackSizeOfWorker(0) >= std::max<size_t>(systems, 1 << 20));
+  }
+  pthread_setattr_default_np(&original);
+  pthread_attr_destroy(&changed);
+  pthread_attr_destroy(&original);
+}
+
+TEST_CASE("A stack size that cannot be had gives NO_THREAD", "[threads]") {
+  Rig rig({.core_threads = 1, .stack_size = SIZE_MAX / 2});
+  if (sizeof(size_t) < 8) return;  // 2 GiB may well be had
+  CHECK(rig.offer(rig.job()) == LIBPOOL_NO_THREAD);
+}
+
+TEST_CASE("A worker takes the lowest free index, and keeps it through its hooks", "[threads]") {
+  Gate mayExit;
+  std::atomic<int> exiting = -1;
+  std::atomic<int> starting = -1;
+  Rig rig({.max_threads = 4, .keep_alive_ns = 1, .queue = LIBPOOL_QUEUE_HANDOFF},
+          {.workerStart = [&] { starting = libpool_worker_index(); },
+           .workerExit = [&] { exiting = libpool_worker_index(), mayExit.wait(); }});
+  const auto indexOfNewWorker = [&] { return rig.occupy(), starting.load(); };
+  CHECK(indexOfNewWorker() == 0);
+  Job& middle = rig.occupy({}, libpool_worker_index);
+  CHECK(indexOfNewWorker() == 2);
+  middle.finish();
+  CHECK(libpool_future_error(middle.future) == 1);
+  CHECK(eventually([&] { return exiting == 1; }));
+  CHECK(indexOfNewWorker() == 3);
+  mayExit.open();
+  must(reconfigure(rig, [](auto& options) { options.max_threads = 5; }));
+  CHECK(eventually([&] { return rig.inTask(libpool_worker_index) == 1; }));
+}
+
+}  // namespace
+}  // namespace contract
