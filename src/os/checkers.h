@@ -16,6 +16,9 @@ namespace detail {
 [[gnu::visibility("hidden")]] extern bool present;  // written once, while the library is loaded
 [[gnu::cold, gnu::noinline]] void release(const void* token);
 [[gnu::cold, gnu::noinline]] void acquire(const void* token);
+[[gnu::cold, gnu::noinline]] void forget(const void* token);
+[[gnu::cold, gnu::noinline]] void setObserved(bool observed);
+[[gnu::cold, gnu::noinline]] void checkInUse(const void* memory, std::size_t bytes);
 [[gnu::cold, gnu::noinline]] void ignoreRaces(const void* memory, std::size_t bytes);
 [[gnu::cold, gnu::noinline]] void setPoisoned(void* memory, std::size_t bytes, bool poisoned);
 }  // namespace detail
@@ -33,6 +36,25 @@ inline void acquire(const void* token) {
   if (present()) detail::acquire(token);
 }
 
+// Drops a token's releases, so that the next object at its address does not inherit them.
+inline void forget(const void* token) {
+  if (present()) detail::forget(token);
+}
+
+// ThreadSanitizer sees the library's calls of malloc, memcpy, strlen, write and the like, but not the locks that order
+// them. In this scope it ignores what they touch. No user's code may run in it.
+class Unobserved {
+ public:
+  Unobserved() {
+    if (present()) detail::setObserved(false);
+  }
+  Unobserved(const Unobserved&) = delete;
+  Unobserved& operator=(const Unobserved&) = delete;
+  ~Unobserved() {
+    if (present()) detail::setObserved(true);
+  }
+};
+
 // For a global, or an object on a stack, that other threads touch. On a stack it lasts until the function returns.
 // Memory from `allocate` and `mapPages` needs no such call.
 inline void ignoreRaces(const void* memory, std::size_t bytes) {
@@ -42,6 +64,11 @@ inline void ignoreRaces(const void* memory, std::size_t bytes) {
 // Marks a part of a block as not in use, so that an access to it is reported, or as in use again.
 inline void setPoisoned(void* memory, std::size_t bytes, bool poisoned) {
   if (present()) detail::setPoisoned(memory, bytes, poisoned);
+}
+
+// AddressSanitizer does not see the library's own accesses. This has it report a handle that is poisoned or freed.
+inline void checkInUse(const void* memory, std::size_t bytes) {
+  if (present()) detail::checkInUse(memory, bytes);
 }
 
 }  // namespace libpool::os::checkers

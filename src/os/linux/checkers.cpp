@@ -13,6 +13,13 @@
 extern "C" {
 [[gnu::weak]] void __tsan_acquire(void* address);
 [[gnu::weak]] void __tsan_release(void* address);
+[[gnu::weak]] void __tsan_mutex_destroy(void* address, unsigned flags);
+[[gnu::weak]] void AnnotateIgnoreWritesBegin(const char* file, int line);
+[[gnu::weak]] void AnnotateIgnoreWritesEnd(const char* file, int line);
+[[gnu::weak]] void __lsan_do_leak_check();
+[[gnu::weak]] void* __asan_region_is_poisoned(void* memory, std::size_t bytes);
+[[gnu::weak]] void __asan_report_error(void* pc, void* frame, void* stack, void* address, int isWrite,
+                                       std::size_t bytes);
 [[gnu::weak]] void __asan_poison_memory_region(const volatile void* memory, std::size_t bytes);
 [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* memory, std::size_t bytes);
 }
@@ -34,7 +41,7 @@ bool tellsThreadSanitizer() {
 
 // The earliest priority, since a static object of the program may create a pool.
 [[gnu::constructor(101)]] void findCheckers() {
-  present = tellsThreadSanitizer() || __asan_poison_memory_region != nullptr;
+  present = tellsThreadSanitizer() || __asan_poison_memory_region != nullptr || __lsan_do_leak_check != nullptr;
   LIBPOOL_VALGRIND(present = present || RUNNING_ON_VALGRIND != 0);
 }
 
@@ -48,6 +55,26 @@ void release(const void* token) {
 void acquire(const void* token) {
   if (tellsThreadSanitizer()) __tsan_acquire(const_cast<void*>(token));
   LIBPOOL_VALGRIND(ANNOTATE_HAPPENS_AFTER(token));
+}
+
+void forget(const void* token) {
+  if (tellsThreadSanitizer()) {
+    const Unobserved unobserved;  // it would count as a write
+    __tsan_mutex_destroy(const_cast<void*>(token), 0);
+  }
+  LIBPOOL_VALGRIND(ANNOTATE_HAPPENS_BEFORE_FORGET_ALL(token));
+}
+
+// Despite their names, these two cover reads as well.
+void setObserved(bool observed) {
+  if (tellsThreadSanitizer()) (observed ? AnnotateIgnoreWritesEnd : AnnotateIgnoreWritesBegin)(__FILE__, __LINE__);
+}
+
+void checkInUse(const void* memory, std::size_t bytes) {
+  if (__asan_region_is_poisoned == nullptr) return;
+  void* poisoned = __asan_region_is_poisoned(const_cast<void*>(memory), bytes);
+  void* frame = __builtin_frame_address(0);
+  if (poisoned != nullptr) __asan_report_error(__builtin_return_address(0), frame, frame, poisoned, 0, 1);
 }
 
 void ignoreRaces([[maybe_unused]] const void* memory, [[maybe_unused]] std::size_t bytes) {

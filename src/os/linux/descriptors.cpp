@@ -7,11 +7,13 @@
 #include <tuple>
 #include <utility>
 
+#include "os/checkers.h"
 #include "os/linux/undisturbed.h"
 
 namespace libpool::os {
 
 PollHandle ReadyFlag::open() {
+  const checkers::Unobserved unobserved;
   if (descriptor_ < 0) descriptor_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   return descriptor_;
 }
@@ -19,11 +21,13 @@ PollHandle ReadyFlag::open() {
 void ReadyFlag::close() {
   if (descriptor_ < 0) return;
   const NoCancellation noCancellation;
+  const checkers::Unobserved unobserved;
   ::close(std::exchange(descriptor_, -1));
 }
 
 void ReadyFlag::toggle() {
   const NoCancellation noCancellation;
+  const checkers::Unobserved unobserved;
   ready_ = !ready_;
   eventfd_t drained = 0;
   if (ready_) {
@@ -43,6 +47,7 @@ void printErrorLine(std::initializer_list<std::string_view> parts) {
   }
   line[length++] = '\n';
   const NoCancellation noCancellation;
+  const checkers::Unobserved unobserved;
   std::ignore = write(STDERR_FILENO, line.data(), length);
 }
 

@@ -7,9 +7,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
 #include <limits>
 
+#include "os/checkers.h"
 #include "os/linux/undisturbed.h"
 
 namespace libpool::os {
@@ -29,6 +31,20 @@ void relaxCpu() {
 #elif defined(__aarch64__)
   asm volatile("isb");
 #endif
+}
+
+// No checker understands the locks that guard the library's memory, so none is to look for races in it.
+void* exemptFromRaceChecks(void* memory, std::size_t bytes) {
+  if (memory != nullptr) checkers::ignoreRaces(memory, bytes);
+  return memory;
+}
+
+// Stands in for a mapping under a checker. A leak checker follows pointers only through the heap.
+void* allocatePages(std::size_t bytes) {
+  const checkers::Unobserved unobserved;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, static_cast<std::size_t>(getpagesize()), bytes) != 0) return nullptr;
+  return std::memset(exemptFromRaceChecks(memory, bytes), 0, bytes);
 }
 
 }  // namespace
@@ -57,18 +73,31 @@ void futexWait(const FutexWord& word, std::uint32_t expected, Nanos deadline) {
 
 void futexWake(const FutexWord* word, int count) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count); }
 
-void* allocate(std::size_t bytes) { return std::malloc(bytes); }
+void* allocate(std::size_t bytes) {
+  const checkers::Unobserved unobserved;
+  return exemptFromRaceChecks(std::malloc(bytes), bytes);
+}
 
-void* reallocate(void* memory, std::size_t bytes) { return std::realloc(memory, bytes); }
+void* reallocate(void* memory, std::size_t bytes) {
+  const checkers::Unobserved unobserved;
+  return exemptFromRaceChecks(std::realloc(memory, bytes), bytes);
+}
 
-void deallocate(void* memory) { std::free(memory); }
+void deallocate(void* memory) {
+  const checkers::Unobserved unobserved;
+  std::free(memory);
+}
 
 void* mapPages(std::size_t bytes) {
+  if (checkers::present()) return allocatePages(bytes);
   // One call that fills the page tables is far cheaper than a fault per page.
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
   return memory == MAP_FAILED ? nullptr : memory;
 }
 
-void unmapPages(void* memory, std::size_t bytes) { munmap(memory, bytes); }
+void unmapPages(void* memory, std::size_t bytes) {
+  if (checkers::present()) return deallocate(memory);
+  munmap(memory, bytes);
+}
 
 }  // namespace libpool::os

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "os/atomic.h"
+#include "os/checkers.h"
 
 namespace libpool::os::thread_slot {
 namespace {
@@ -46,6 +47,9 @@ void takeReserve(void* value) {
 }  // namespace
 
 bool hold() {
+  checkers::ignoreRaces(&state, sizeof state);
+  checkers::ignoreRaces(&reserves, sizeof reserves);
+  checkers::ignoreRaces(&reservesInUse, sizeof reservesInUse);
   std::uint64_t old = state.load();
   for (;;) {
     if (old >= kOneHold) {

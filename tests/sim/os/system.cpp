@@ -84,6 +84,9 @@ void deallocate(void* memory) {
 bool checkers::detail::present = true;
 void checkers::detail::release(const void* /*token*/) {}
 void checkers::detail::acquire(const void* /*token*/) {}
+void checkers::detail::forget(const void* /*token*/) {}
+void checkers::detail::setObserved(bool /*observed*/) {}
+void checkers::detail::checkInUse(const void* /*memory*/, std::size_t /*bytes*/) {}
 void checkers::detail::ignoreRaces(const void* /*memory*/, std::size_t /*bytes*/) {}
 
 void checkers::detail::setPoisoned(void* memory, std::size_t bytes, bool poisoned) {
