@@ -1,4 +1,5 @@
 install_headers('../include/libpool.h', '../include/libpool.hpp')
+install_subdir('../include/libpool', install_dir: get_option('includedir'))
 
 # What a C program must add when it links libpool.a.
 cpp_runtime = cpp.get_define('_LIBCPP_VERSION', prefix: '#include <version>') == '' ? '-lstdc++' : '-lc++'

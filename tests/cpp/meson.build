@@ -1,5 +1,6 @@
 # Built as C++17, the oldest standard that libpool.hpp supports.
-test('cpp', executable('cpp_test', 'wrapper_test.cpp',
+test('cpp', executable('cpp_test',
+  'callables_test.cpp', 'interrupts_test.cpp', 'pools_test.cpp', 'results_test.cpp',
   dependencies: [libpool_dep, threads_dep, catch2_main_dep],
   override_options: ['cpp_std=c++17'],
 ), timeout: 300)

@@ -1,0 +1,50 @@
+// What a running task can ask about itself.
+#ifndef LIBPOOL_THIS_TASK_HPP
+#define LIBPOOL_THIS_TASK_HPP
+
+#include <cstdint>
+#include <utility>
+
+#include "duration.hpp"
+#include "pool.hpp"
+#include "status.hpp"
+
+namespace libpool {
+inline namespace wrapper_v0 {
+
+namespace this_task {
+
+/// The pool whose task this thread is running; empty outside a task.
+inline PoolRef pool() { return PoolRef(libpool_current()); }
+/// The worker's index in its pool, or -1 on any other thread.
+inline std::int32_t worker_index() { return libpool_worker_index(); }
+inline bool interrupted() { return libpool_interrupted() != 0; }
+inline void throw_if_interrupted() {
+  if (interrupted()) throw Interrupted();
+}
+/// Throws Interrupted as soon as the task is interrupted.
+inline void sleep_for(Duration time) {
+  if (libpool_sleep(time.nanoseconds()) == LIBPOOL_INTERRUPTED) throw Interrupted();
+}
+
+/// While this lives, an interrupt calls wake() on the interrupter's thread, to unblock the task. One at a time.
+template <class Wake>
+class [[nodiscard]] OnInterrupt {
+ public:
+  explicit OnInterrupt(Wake wake) : wake_(std::move(wake)) {
+    detail::check(libpool_on_interrupt([](void* self) { static_cast<OnInterrupt*>(self)->wake_(); }, this));
+  }
+  OnInterrupt(const OnInterrupt&) = delete;
+  OnInterrupt& operator=(const OnInterrupt&) = delete;
+  ~OnInterrupt() { libpool_on_interrupt(nullptr, nullptr); }
+
+ private:
+  Wake wake_;
+};
+
+}  // namespace this_task
+
+}  // namespace wrapper_v0
+}  // namespace libpool
+
+#endif
