@@ -16,9 +16,12 @@ programs = [
   ),
 ]
 
+# This makes the library's path a RUNPATH, which yields to the LD_LIBRARY_PATH that --baseline sets.
+replaceable_libpool_dep = declare_dependency(dependencies: libpool_dep, link_args: '-Wl,--enable-new-dtags')
+
 pools = {
-  'libpool': libpool_dep,
-  'libpool-cpp': libpool_dep,
+  'libpool': replaceable_libpool_dep,
+  'libpool-cpp': replaceable_libpool_dep,
   'asio': dependency('boost', include_type: 'system'),
   'eigen': dependency('eigen3', include_type: 'system'),
   'glib': dependency('glib-2.0', include_type: 'system'),
@@ -49,7 +52,7 @@ subdir('rayon')
 
 python = find_program('python3')
 suites = ['benchmarks', 'no-sanitizer']
-test('benchmark-verdict', python, args: files('driver/test_verdict.py'), suite: suites)
+test('benchmark-driver', python, args: files('driver/test_driver.py'), suite: suites)
 test('benchmark-smoke', python,
   args: [files('driver/run.py'), '--programs', meson.current_build_dir(), '--smoke'],
   depends: programs,

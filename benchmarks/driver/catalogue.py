@@ -1,158 +1,176 @@
-"""Every row of the report: its workload, its peers and its targets. README.md defines the workloads."""
+"""Every row of the report, with its sizes and its peers. README.md defines the workloads.
+
+A row names only the peers that come near the best, so that a whole run stays short. The main rows name more.
+"""
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
-from model import Condition, Row, Run, Target
+from model import Condition, Row, Run
 
-SLEEPING = ("jdk", "asio", "glib", "folly")
-FIFO = (*SLEEPING, "tbb")
-GENERAL = (*FIFO, "forkjoin", "eigen", "taskflow")
-EVERY = (*GENERAL, "rayon")
-NATIVE = ("asio", "glib", "folly", "tbb", "eigen", "taskflow")
+JVM = ("jdk", "forkjoin")
+CONTENDERS = (*JVM, "eigen", "folly")
+STEALING = ("forkjoin", "eigen", "rayon", "tbb", "taskflow")
+WITH_CLOSURES = ("jdk", "asio", "folly", *STEALING)
+EVERY = (*WITH_CLOSURES, "glib")
+JOINING = ("rayon", "tbb", "forkjoin", "taskflow")
 TIMERS = ("jdk", "asio")
 
-THOUSAND = 1_000
 MILLION = 1_000_000
-LEVEL = 0.95
-TWICE = Target("2x", 2)
+SIZES = ("tasks", "queued", "burst", "capacity", "items", "chains")
+"""The settings that follow the scale."""
 
 
-def run(workload: str, condition: Condition = Condition.QUIET, **settings: int) -> Run:
-    return Run("libpool", workload, tuple(({"workers": 2} | settings).items()), condition)
+class Catalogue:
+    def __init__(self, scale: float) -> None:
+        self.scale = scale
+
+    def rows(self) -> list[Row]:
+        sections = (
+            self.arguments,
+            self.floods,
+            self.futures,
+            self.features,
+            self.latencies,
+            self.spawning,
+            self.fork_join,
+            self.loops,
+            self.timers,
+            self.backlogs,
+            self.memory,
+            self.crowding,
+            self.lambdas,
+        )
+        return [with_sizes_in_title(row) for section in sections for row in section()]
+
+    def size(self, usual: int) -> int:
+        return max(1, round(usual * self.scale))
+
+    def run(self, workload: str, **settings: int) -> Run:
+        sizes = {name: self.size(value) for name, value in settings.items() if name in SIZES}
+        return Run("libpool", workload, tuple(({"passes": 3, "workers": 2} | settings | sizes).items()))
+
+    def flood(self, workload: str = "flood", tasks: int = 600_000, submitters: int = 1, **settings: int) -> Run:
+        return self.run(workload, tasks=tasks, submitters=submitters, **settings)
+
+    def argument(self, size: int) -> Run:
+        return self.run(f"args-{size}", tasks=600_000)
+
+    def window(self, futures: int) -> Run:
+        """In a small window each task costs the peers a wake-up, so it gets fewer tasks."""
+        return self.run("futures", tasks=max(futures, 50_000 if futures < 100 else 400_000), queued=futures)
+
+    def group(self) -> Run:
+        return self.run("group", tasks=500_000)
+
+    def loop(self, shape: str, items: int) -> Run:
+        return self.run(f"for-{shape}", workers=len(os.sched_getaffinity(0)), tasks=10 * MILLION, items=items)
+
+    def arguments(self) -> Iterator[Row]:
+        yield Row("16-byte argument", self.argument(16), CONTENDERS)
+        yield Row("48-byte argument", self.argument(48), WITH_CLOSURES, main=True)
+        yield Row("256-byte argument", self.argument(256), CONTENDERS)
+
+    def floods(self) -> Iterator[Row]:
+        yield Row("no argument", self.flood(), EVERY, main=True)
+        for threads in (1, 4, 16):
+            yield Row(f"no argument, {threads}/{threads}", self.flood(workers=threads, submitters=threads), CONTENDERS)
+        yield Row("1 us tasks", self.flood("work", 100_000), (*STEALING, "jdk", "threads"), main=True)
+        yield Row("bounded queue", self.flood("bounded", 200_000, capacity=1024), ("jdk", "folly"), main=True)
+        for burst, tasks in ((10, 10_000), (1000, 100_000)):
+            yield Row("bursts of {burst:,}", self.run("bursts", tasks=tasks, burst=burst), (*CONTENDERS, "tbb"))
+
+    def futures(self) -> Iterator[Row]:
+        title = "futures, {queued:,} in flight"
+        yield Row(title, self.window(16), (*JVM, "folly"))
+        yield Row(title, self.window(256), (*JVM, "folly", "taskflow"), main=True)
+        yield Row(title, self.window(20_000), JVM)
+        yield Row(title, self.window(MILLION), JVM)
+        yield Row("group", self.group(), (*JVM, "tbb", "rayon"), main=True)
+        yield Row("completion order", self.run("completion", tasks=200_000), JVM)
+        yield Row("on_done", self.flood("on-done", 400_000), (*JVM, "folly"))
+
+    def features(self) -> Iterator[Row]:
+        yield Row("priority queue", self.flood("priority", 200_000, levels=8), ("jdk", "folly"))
+        yield Row("cached pool", self.run("cached", tasks=2_000, burst=100, pause_us=1000), ("jdk",))
+        yield Row("batch", self.flood("batch"), against=("single submits", self.flood()))
+        yield Row("hooks", self.flood("hooks"), ("jdk",))
+        yield Row("flood under reconfigure", self.flood("reconfigure"), ("jdk",))
+
+    def latencies(self) -> Iterator[Row]:
+        yield Row("round trip, future", self.run("round-trip-future", tasks=50_000), EVERY, "us", main=True)
+        yield Row("round trip, spinning", self.run("round-trip", tasks=50_000), ("eigen", "folly", "rayon"), "us")
+        trickle = self.run("trickle", tasks=60, pause_us=1000)
+        for title, metric in (("wake", "p50_us"), ("trickle", "cpu_us")):
+            yield Row(title, trickle, ("jdk", "asio", "glib"), metric)
+        timed_flood = self.flood("submit-latency", 200_000, workers=4, submitters=4)
+        yield Row("submit latency, 4/4", timed_flood, ("forkjoin", "eigen"), "p99_us")
+
+    def spawning(self) -> Iterator[Row]:
+        yield Row("tree", self.run("tree", tasks=MILLION), STEALING)
+        yield Row("lopsided tree", self.run("lopsided-tree", tasks=MILLION), STEALING, main=True)
+        yield Row("chains", self.run("chains", tasks=MILLION, chains=100), ("forkjoin", "eigen", "rayon"))
+
+    def fork_join(self) -> Iterator[Row]:
+        yield Row("fork-join fib", self.run("fib", tasks=MILLION), JOINING, main=True)
+        yield Row("fork-join quicksort", self.run("quicksort", tasks=3 * MILLION), JOINING, main=True)
+        yield Row("fork-join tree sum", self.run("tree-sum", tasks=MILLION), JOINING)
+
+    def loops(self) -> Iterator[Row]:
+        for shape in ("even", "skewed"):
+            for items in (1000, 100_000, 10 * MILLION):
+                main = (shape, items) == ("even", 100_000)
+                yield Row("parallel_for, {items:,} " + shape, self.loop(shape, items), ("tbb", "openmp"), "us", main)
+
+    def timers(self) -> Iterator[Row]:
+        for pending, peers in ((1000, TIMERS), (100_000, TIMERS), (MILLION, ("jdk",))):
+            measured = self.run("timers-cancel", tasks=max(pending, 200_000), queued=pending)
+            yield Row("schedule and cancel, {queued:,}", measured, peers, main=pending == 100_000)
+        yield Row("push back a timer", self.run("timers-push-back", tasks=200_000, queued=1000), TIMERS)
+        # The pause must last until every timer is scheduled.
+        yield Row("timers firing", self.run("timers-fire", tasks=30_000, pause_us=self.size(30_000)), TIMERS)
+        for metric in ("p50_us", "p99_us"):
+            yield Row("timer lateness", self.run("timers-late", tasks=200, pause_us=500), TIMERS, metric)
+
+    def backlogs(self) -> Iterator[Row]:
+        for title, workload, peers in (
+            ("cancel", "cancel", ("jdk",)),
+            ("priority cancel", "priority-cancel", ()),
+            ("priority push and pop", "priority-backlog", ("jdk",)),
+        ):
+            for queued in (1000, 100_000):
+                measured = self.run(workload, tasks=100_000, queued=queued, levels=MILLION)
+                yield Row(title + ", {queued:,} queued", measured, peers)
+
+    def memory(self) -> Iterator[Row]:
+        queue = self.run("queue-memory", passes=1, tasks=300_000)
+        yield Row("queued task", queue, ("jdk", "asio", "glib", "folly", "tbb"), "bytes")
+        yield Row("pending timer", self.run("timer-memory", passes=1, tasks=300_000, queued=300_000), TIMERS, "bytes")
+        yield Row("plain task", self.run("allocations", tasks=10_000, burst=100), ("glib", "eigen"), "allocations")
+        for metric in ("kept_mib", "cpu_us", "wake_ups"):
+            yield Row("idle after {tasks:,} queued", self.run("idle", passes=1, tasks=10 * MILLION), metric=metric)
+
+    def crowding(self) -> Iterator[Row]:
+        yield Row("sleeping tasks, 32/1", self.flood("sleeping", 3_000, workers=32), ("eigen", "threads"))
+        yield Row("no argument, 200/4", self.flood(tasks=100_000, workers=200, submitters=4), ("jdk", "folly"))
+        for condition in (Condition.ONE_CPU, Condition.BUSY_NEIGHBOUR):
+            flood = replace(self.flood(tasks=200_000), condition=condition)
+            yield Row(f"no argument, {condition.value}", flood, ("forkjoin", "eigen"))
+            trips = replace(self.run("round-trip-future", tasks=50_000), condition=condition)
+            yield Row(f"round trip, {condition.value}", trips, ("glib", "taskflow", "folly"), "us")
+
+    def lambdas(self) -> Iterator[Row]:
+        for title, c_call in (
+            ("8-byte capture", self.flood()),
+            *((f"{size}-byte capture", self.argument(size)) for size in (16, 48, 256)),
+            ("futures, {queued:,} in flight", self.window(256)),
+            ("group", self.group()),
+        ):
+            yield Row(f"C++ {title}", c_call.on("libpool-cpp"), against=("the C call", c_call))
+        loop = self.loop("even", 1000)
+        yield Row("C++ parallel_for, {items:,} even", loop.on("libpool-cpp"), metric="us", against=("the C call", loop))
 
 
-def flood(workload: str = "flood", tasks: int = MILLION, submitters: int = 1, **settings: int) -> Run:
-    return run(workload, Condition.QUIET, tasks=tasks, submitters=submitters, **settings)
-
-
-def loop(shape: str, items: int) -> Run:
-    return run(f"for-{shape}", workers=len(os.sched_getaffinity(0)), tasks=20 * MILLION, items=items)
-
-
-FUTURES = run("futures", tasks=200_000)
-GROUP = run("group", tasks=500_000)
-
-
-def floods() -> Iterator[Row]:
-    targets = (Target("2x any peer", 2), Target("4x FIFO peers", 4, among=FIFO))
-    for workers, submitters in ((1, 1), (2, 1), (4, 4), (16, 16)):
-        measured = flood(workers=workers, submitters=submitters)
-        yield Row(f"flood {workers}/{submitters}", measured, EVERY, targets, headline=workers in (2, 16))
-
-
-def features() -> Iterator[Row]:
-    def twice(title: str, measured: Run, *peers: str) -> Row:
-        return Row(title, measured, peers, (TWICE,), headline=True)
-
-    yield twice("bounded queue", flood("bounded", 300_000, capacity=1024), "jdk", "folly")
-    yield twice("priority queue", flood("priority", 200_000, levels=8), "jdk", "folly")
-    yield twice("futures", FUTURES, "jdk", "forkjoin", "asio", "folly", "taskflow")
-    yield twice("group", GROUP, "jdk", "forkjoin", "tbb", "rayon")
-    yield twice("cached pool", run("cached", tasks=5_000, burst=100, pause_us=1000), "jdk")
-    single = Target("3x", 3, against=flood(), against_name="single submits")
-    yield Row("batch", flood("batch"), (), (single,))
-    yield Row("batch, submitter alone", flood("batch"), (), (single,), "submit_ns")
-    yield Row("completion order", run("completion", tasks=300_000), ("jdk", "forkjoin"))
-    yield Row("hooks", flood("hooks", 500_000), ("jdk",))
-    yield Row("on_done", flood("on-done", 300_000), ("jdk", "forkjoin", "folly"))
-    yield Row("flood under reconfigure", flood("reconfigure", 500_000), ("jdk", "glib", "folly"))
-
-
-def scaling() -> Iterator[Row]:
-    """From a thousand queued to a million, O(log n) doubles the steps and cache misses make each far dearer."""
-    for title, workload, peers in (
-        ("cancel", "cancel", ("jdk",)),
-        ("priority cancel", "priority-cancel", ()),
-        ("priority push and pop", "priority-backlog", ("jdk",)),
-    ):
-        small, large = (run(workload, tasks=100_000, queued=queued, levels=MILLION) for queued in (THOUSAND, MILLION))
-        growth = Target("at most 20x the cost", 1 / 20, against=small, against_name="1,000 queued")
-        yield Row(f"{title}, 1,000 queued", small, peers)
-        yield Row(f"{title}, 1,000,000 queued", large, peers if workload == "cancel" else (), (growth,))
-
-
-def nested_and_working() -> Iterator[Row]:
-    others = tuple(peer for peer in EVERY if peer != "eigen")
-    tree_targets = (Target("level with Eigen", LEVEL, among=("eigen",)), Target("2x other peers", 2, among=others))
-    yield Row("tree", run("tree", tasks=MILLION), EVERY, tree_targets, headline=True)
-    yield Row("fork-join", run("fork-join", tasks=MILLION), ("forkjoin", "tbb", "rayon", "taskflow"))
-    work_targets = (Target("95% of plain threads", 0.95, among=("threads",)), Target(among=EVERY))
-    yield Row("work", flood("work", 100_000), (*EVERY, "threads"), work_targets)
-
-
-def latencies() -> Iterator[Row]:
-    spinning = run("round-trip", tasks=100_000)
-    # Eigen has no future of its own, so both rows are held to its figure with a spinning caller.
-    level = Target("level with Eigen", LEVEL, against=spinning.on("eigen"), against_name="Eigen, spinning")
-    targets = (level, Target("10x sleeping pools", 10, among=SLEEPING))
-    yield Row("round trip, spinning", spinning, EVERY, targets, "us", headline=True)
-    yield Row("round trip, future", run("round-trip-future", tasks=100_000), EVERY, targets, "us")
-    trickle = run("trickle", tasks=150, pause_us=1000)
-    near = (Target("within 10% of sleeping pools", 1 / 1.1, among=SLEEPING),)
-    yield Row("wake", trickle, GENERAL, near, "p50_us")
-    yield Row("trickle", trickle, GENERAL, near, "cpu_us")
-    for title, workload, peers in (("idle", "idle", NATIVE), ("idle with a timer", "timers-idle", ("asio",))):
-        for metric in ("cpu_us", "wake_ups"):
-            yield Row(title, run(workload, pause_us=120_000), peers, (Target("0", most=0),), metric)
-    for threads in (4, 16):
-        measured = flood("submit-latency", 200_000, workers=threads, submitters=threads)
-        for metric in ("p99_us", "worst_us"):
-            yield Row(f"submit latency {threads}/{threads}", measured, GENERAL, metric=metric)
-
-
-def loops() -> Iterator[Row]:
-    for shape in ("even", "skewed"):
-        for items in (THOUSAND, 100 * THOUSAND, 10 * MILLION, 100 * MILLION):
-            title = f"parallel_for, {items:,} {shape}"
-            headline = (shape, items) == ("even", 100 * THOUSAND)
-            yield Row(title, loop(shape, items), ("tbb", "openmp"), (Target("level", LEVEL),), "us", headline)
-
-
-def memory() -> Iterator[Row]:
-    queueing = (*FIFO, "taskflow")
-    yield Row("queued task", run("memory", tasks=300_000), queueing, (Target("at most 40", most=40),), "bytes")
-    given_back = (Target("at most 4", most=4),)
-    yield Row("after 10,000,000 queued", run("memory", tasks=10 * MILLION), (), given_back, "kept_mib")
-    steady = run("allocations", tasks=20_000, burst=100)
-    yield Row("plain task", steady, ("asio", "glib", "eigen", "taskflow"), (Target("0", most=0),), "allocations")
-
-
-def timers() -> Iterator[Row]:
-    small, large = (run("timers-cancel", tasks=count) for count in (100 * THOUSAND, MILLION))
-    yield Row("schedule and cancel, 100,000", small, TIMERS, (TWICE,))
-    yield Row("schedule and cancel, 1,000,000", large, TIMERS, (TWICE,), headline=True)
-    yield Row("pending timer", large, TIMERS, metric="bytes")
-    yield Row("timers firing", run("timers-fire", tasks=100_000, pause_us=100_000), TIMERS)
-    for metric in ("p50_us", "p99_us"):
-        yield Row("timer lateness", run("timers-late", tasks=400, pause_us=500), TIMERS, metric=metric)
-
-
-def mixes() -> Iterator[Row]:
-    for burst, tasks in ((10, 10_000), (THOUSAND, 100_000)):
-        yield Row(f"floods of {burst:,}", run("bursts", tasks=tasks, burst=burst), GENERAL)
-    yield Row("uneven lengths", flood("uneven", 100_000), (*GENERAL, "threads"))
-    yield Row("sleeping tasks, 32 workers", flood("sleeping", 5_000, workers=32), (*GENERAL, "threads"))
-    yield Row("flood 200/4", flood(tasks=100_000, workers=200, submitters=4), EVERY)
-    for condition in (Condition.ONE_CPU, Condition.BUSY_NEIGHBOUR):
-        yield Row(f"flood 2/1, {condition.value}", run("flood", condition, tasks=200_000, submitters=1), EVERY)
-        trips = run("round-trip-future", condition, tasks=100_000)
-        yield Row(f"round trip, {condition.value}", trips, EVERY, metric="us")
-
-
-def lambdas() -> Iterator[Row]:
-    for title, c_call, workload, metric in (
-        ("flood 2/1", flood(), "flood", "ns"),
-        ("flood 4/4", flood(workers=4, submitters=4), "flood", "ns"),
-        ("flood 2/1, 32-byte capture", flood(), "large-capture", "ns"),
-        ("futures", FUTURES, "futures", "ns"),
-        ("group", GROUP, "group", "ns"),
-        ("parallel_for, 1,000 even", loop("even", THOUSAND), "for-even", "us"),
-    ):
-        target = Target("within 1.5x", 1 / 1.5, against=c_call, against_name="the C call")
-        yield Row(f"C++ {title}", Run("libpool-cpp", workload, c_call.settings), (), (target,), metric)
-
-
-def all_rows() -> list[Row]:
-    sections = (floods, features, scaling, nested_and_working, latencies, loops, memory, timers, mixes, lambdas)
-    return [row for section in sections for row in section()]
+def with_sizes_in_title(row: Row) -> Row:
+    return replace(row, title=row.title.format_map(dict(row.run.settings)))

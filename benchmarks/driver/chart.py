@@ -1,12 +1,12 @@
-"""The headline ratios as an SVG bar chart. Bars grow from 1x on a logarithmic scale, so a loss shows like a win."""
+"""The main rows' ratios as an SVG bar chart. Bars grow from 1x on a logarithmic scale, so a loss shows like a win."""
 
 import math
 from collections.abc import Sequence
 from html import escape
 
-from model import Figures, Row, Target
+from comparison import compare
+from model import Figures, Row
 from tables import UNITS, number
-from verdict import judge
 
 WIDTH = 880
 PLOT_LEFT, PLOT_RIGHT, PLOT_TOP = 240, 640, 92
@@ -25,9 +25,9 @@ def box(x: float, y: float, width: float, height: float, fill: str) -> str:
 
 
 def chart(rows: Sequence[Row], figures: Figures, setting: str) -> str | None:
-    """None if no headline row was measured beside a peer."""
-    verdicts = [(row, judge(figures, row, Target())) for row in rows if row.headline]
-    bars = [(row, verdict, verdict.ratio) for row, verdict in verdicts if verdict.ratio]
+    """None if no main row was measured beside a peer."""
+    comparisons = [(row, compare(figures, row)) for row in rows if row.main]
+    bars = [(row, found, ratio) for row, found in comparisons if (ratio := found.ratio_to(found.theirs))]
     if not bars:
         return None
     powers = [math.log2(ratio) for _, _, ratio in bars]
@@ -48,12 +48,12 @@ def chart(rows: Sequence[Row], figures: Figures, setting: str) -> str | None:
         x = x_of(2.0**power)
         shapes.append(box(x - 0.5, PLOT_TOP, 1, bottom - PLOT_TOP, GRID if power else INK))
         shapes.append(text(x, PLOT_TOP - 8, f"{2**power}x" if power >= 0 else f"1/{2**-power}", "middle", FAINT_INK))
-    for index, (row, verdict, ratio) in enumerate(bars):
+    for index, (row, found, ratio) in enumerate(bars):
         middle = PLOT_TOP + LINE_HEIGHT * (index + 0.5)
         start, end = sorted((x_of(1), x_of(ratio)))
         faster = ratio >= 1
-        label = f"{ratio:.1f}x" if faster else f"{ratio:.2f}x"
-        detail = f"{number(verdict.ours)} against {number(verdict.theirs)} {UNITS[row.metric]}, {verdict.rival}"
+        label = f"{ratio:.1f}x" if ratio >= 2 else f"{ratio:.2f}x"
+        detail = f"{number(found.ours)} against {number(found.theirs)} {UNITS[row.metric]}, {found.best_peer}"
         shapes += [
             text(PLOT_LEFT - 8, middle + 4, row.title, "end"),
             box(start, middle - BAR_HEIGHT / 2, end - start, BAR_HEIGHT, FASTER if faster else SLOWER),

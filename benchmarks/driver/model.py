@@ -1,6 +1,5 @@
 """What a row of the report is made of."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -35,39 +34,31 @@ class Run:
     workload: str
     settings: tuple[tuple[str, int], ...]
     condition: Condition = Condition.QUIET
+    baseline: bool = False  # with the other build of libpool.so
 
     def on(self, pool: str) -> "Run":
         return replace(self, pool=pool)
+
+    def on_baseline(self) -> "Run":
+        return replace(self, baseline=True)
 
     def arguments(self) -> list[str]:
         return [self.workload, *(f"{name}={value}" for name, value in self.settings)]
 
 
 @dataclass(frozen=True)
-class Target:
-    """A comparison with the best of some peers, or with any one other run. Lower figures are better."""
-
-    text: str = ""
-    least_ratio: float | None = None  # their figure divided by ours
-    most: float | None = None  # a limit on our own figure
-    among: tuple[str, ...] | None = None  # None: all of the row's peers
-    against: Run | None = None
-    against_name: str = ""
-
-
-@dataclass(frozen=True)
 class Row:
     title: str
     run: Run
-    peers: tuple[str, ...]
-    targets: tuple[Target, ...] = (Target(),)
+    peers: tuple[str, ...] = ()
     metric: str = "ns"
-    headline: bool = False  # in the chart, against the best of all its peers
+    main: bool = False  # one of the rows that open the report and make the chart
+    against: tuple[str, Run] | None = None  # another run of libpool and its name, in the place of peers
 
-    def runs(self) -> Iterator[Run]:
-        yield self.run
-        yield from (self.run.on(peer) for peer in self.peers)
-        yield from (target.against for target in self.targets if target.against)
+    def rivals(self) -> dict[str, Run]:
+        if self.against:
+            return dict([self.against])
+        return {POOL_NAMES[peer]: self.run.on(peer) for peer in self.peers}
 
 
 Figures = dict[Run, dict[str, list[float]]]

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
+from comparison import compare, median_of
 from model import POOL_NAMES, Figures, Row
-from verdict import judge, median_of
 
 UNITS = {
     "ns": "ns",
-    "submit_ns": "ns",
     "us": "us",
     "p50_us": "p50 us",
     "p99_us": "p99 us",
-    "worst_us": "worst us",
     "cpu_us": "CPU us",
     "wake_ups": "wake-ups",
     "bytes": "bytes",
@@ -41,24 +39,22 @@ def table(lines: Sequence[Sequence[str]], numeric: set[int]) -> str:
     return "\n".join(map(render, [lines[0], rule, *lines[1:]]))
 
 
-def targets_table(rows: Sequence[Row], figures: Figures) -> str:
-    lines = [["Workload", "Unit", "libpool", "Best peer", "Its figure", "Ratio", "Target", "Met"]]
+def ratio(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}"
+
+
+def best_peer_table(rows: Sequence[Row], figures: Figures) -> str:
+    with_baseline = any(run.baseline for run in figures)
+    lines = [["Workload", "Unit", "libpool", "Best peer", "Its figure", "Ratio"]]
+    if with_baseline:
+        lines[0] += ["Baseline", "Its ratio"]
     for row in rows:
-        for target in row.targets:
-            verdict = judge(figures, row, target)
-            lines.append(
-                [
-                    row.title,
-                    UNITS[row.metric],
-                    number(verdict.ours),
-                    verdict.rival or "",
-                    number(verdict.theirs),
-                    "" if verdict.ratio is None else f"{verdict.ratio:.2f}",
-                    target.text,
-                    {None: "", True: "yes", False: "**no**"}[verdict.met],
-                ]
-            )
-    return table(lines, {2, 4, 5})
+        found = compare(figures, row)
+        line = [row.title, UNITS[row.metric], number(found.ours), found.best_peer or ""]
+        for other in (found.theirs, found.baseline) if with_baseline else (found.theirs,):
+            line += [number(other), ratio(found.ratio_to(other))]
+        lines.append(line)
+    return table(lines, {2, 4, 5, 6, 7})
 
 
 def pools_table(rows: Sequence[Row], figures: Figures) -> str:
@@ -74,8 +70,9 @@ def pools_table(rows: Sequence[Row], figures: Figures) -> str:
 
 
 def report(rows: Sequence[Row], figures: Figures, setting: str) -> str:
-    return (
-        f"{setting}. Lower figures are better. The ratio is the peer's figure divided by libpool's.\n\n"
-        f"## Targets\n\n{targets_table(rows, figures)}\n\n"
-        f"## Every pool\n\n{pools_table(rows, figures)}\n"
-    )
+    parts = [f"{setting}. Lower figures are better. The ratio is the peer's figure divided by libpool's."]
+    for heading, main in (("Main rows", True), ("Other rows", False)):
+        if chosen := [row for row in rows if row.main == main]:
+            parts += [f"## {heading}", best_peer_table(chosen, figures)]
+    parts += ["## Every pool", pools_table(rows, figures)]
+    return "\n\n".join(parts) + "\n"

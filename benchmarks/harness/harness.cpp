@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <span>
 #include <string>
 
@@ -22,8 +23,11 @@ constexpr std::array kSettings{
     Setting{"tasks=", &Params::tasks},       Setting{"burst=", &Params::burst},
     Setting{"queued=", &Params::queued},     Setting{"capacity=", &Params::capacity},
     Setting{"levels=", &Params::levels},     Setting{"items=", &Params::items},
-    Setting{"pause_us=", &Params::pause_us},
+    Setting{"pause_us=", &Params::pause_us}, Setting{"chains=", &Params::chains},
+    Setting{"passes=", &Params::passes},
 };
+
+std::map<std::string, double> figures;  // main thread only
 
 void apply(std::string_view argument, Params& params) {
   for (const auto& [prefix, field] : kSettings) {
@@ -59,6 +63,9 @@ void run(std::span<char*> arguments) {
       }
       workload.run(params);
       require_marks(0);  // The pool is gone by now, so this catches a task that ran twice or after its cancel.
+      for (const auto& [metric, value] : figures) {
+        std::printf("%s %.6g\n", metric.c_str(), value);
+      }
       return;
     }
   }
@@ -67,7 +74,15 @@ void run(std::span<char*> arguments) {
 
 }  // namespace
 
-void report(const char* metric, double value) { std::printf("%s %.6g\n", metric, value); }
+Workloads concatenate(std::initializer_list<Workloads> lists) {
+  Workloads all;
+  for (const Workloads& list : lists) {
+    all.insert(all.end(), list.begin(), list.end());
+  }
+  return all;
+}
+
+void report(std::string_view metric, double value) { figures[std::string(metric)] = value; }
 
 void fail(std::string_view reason) {
   static_cast<void>(std::fprintf(stderr, "error: %.*s\n", static_cast<int>(reason.size()), reason.data()));

@@ -85,7 +85,6 @@ void report_percentiles(std::span<int64_t> samples) {
   std::sort(samples.begin(), samples.end());
   report("p50_us", per(samples[samples.size() / 2], kMicrosecond));
   report("p99_us", per(samples[samples.size() * 99 / 100], kMicrosecond));
-  report("worst_us", per(samples.back(), kMicrosecond));
 }
 
 void Countdown::wait() {

@@ -27,7 +27,7 @@ Activity other_threads_activity();
 // Calls body(0) to body(count - 1), each on a new thread and all at once. Returns when they began, once all end.
 int64_t run_together(int64_t count, const std::function<void(int64_t)>& body);
 
-// Reports the samples' p50_us, p99_us and worst_us, and leaves them sorted.
+// Reports the samples' p50_us and p99_us, and leaves them sorted.
 void report_percentiles(std::span<int64_t> samples);
 
 // A latch that sleeps at once. std::latch spins first, which takes a CPU from the pool that is being timed.

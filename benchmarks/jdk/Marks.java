@@ -18,8 +18,12 @@ final class Marks {
   private Marks() {}
 
   static void mark() {
+    mark(1);
+  }
+
+  static void mark(long count) {
     AtomicLongArray tally = OWN.get();
-    tally.setRelease(COUNT, tally.getPlain(COUNT) + 1);
+    tally.setRelease(COUNT, tally.getPlain(COUNT) + count);
   }
 
   /** The arithmetic of workloads/tasks.cpp, then a mark. */

@@ -25,7 +25,7 @@ final class Pools {
       case "priority", "priority-backlog" -> prioritised(workers, params.get("levels"));
       case "hooks" -> hooked(workers);
       case "cached" -> Executors.newCachedThreadPool();
-      case "timers-cancel", "timers-fire", "timers-late" -> scheduler(workers);
+      case "timers-cancel", "timers-push-back", "timers-fire", "timers-late", "timer-memory" -> scheduler(workers);
       default -> new Fixed(workers, new LinkedBlockingQueue<>());
     };
   }

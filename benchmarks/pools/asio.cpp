@@ -4,10 +4,11 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <deque>
+#include <memory>
 
+#include "pools/closure_pool.h"
 #include "pools/std_future.h"
-#include "workloads/common.h"
-#include "workloads/timers.h"
+#include "workloads/families.h"
 
 namespace bench {
 namespace {
@@ -18,22 +19,28 @@ namespace asio = boost::asio;
 using SteadyTimer = asio::basic_waitable_timer<std::chrono::steady_clock, asio::wait_traits<std::chrono::steady_clock>,
                                                asio::thread_pool::executor_type>;
 
-class Timer {
- public:
-  explicit Timer(SteadyTimer& timer) : timer_(&timer) {}
-  bool cancel() { return timer_->cancel() == 1; }
+struct Timer {
+  std::unique_ptr<SteadyTimer> steady;
 
- private:
-  SteadyTimer* timer_;
+  bool cancel() const { return steady->cancel() == 1; }
 };
 
-class Pool {
+template <Task task>
+void run_when_due(SteadyTimer& timer, void* arg) {
+  timer.async_wait([arg](const boost::system::error_code& cancelled) {
+    if (!cancelled) {
+      task(arg);
+    }
+  });
+}
+
+class Pool : public ClosurePool<Pool> {
  public:
   explicit Pool(const Params& params) : pool_(params.workers) {}
 
-  template <Task task>
-  void submit(void* arg) {
-    asio::post(pool_, [arg] { task(arg); });
+  template <class Closure>
+  void execute(Closure closure) {
+    asio::post(pool_, std::move(closure));
   }
 
   template <Task task>
@@ -43,36 +50,34 @@ class Pool {
 
   template <Task task>
   void schedule(void* arg, int64_t delay) {
-    timer<task>(arg, delay);
+    run_when_due<task>(scheduled_.emplace_back(pool_.get_executor(), std::chrono::nanoseconds(delay)), arg);
   }
 
-  template <Task task>
-  Timer timer(void* arg, int64_t delay) {
-    SteadyTimer& timer = timers_.emplace_back(pool_.get_executor(), std::chrono::nanoseconds(delay));
-    timer.async_wait([arg](const boost::system::error_code& cancelled) {
-      if (!cancelled) {
-        task(arg);
-      }
-    });
-    return Timer(timer);
+  Timer timer(int64_t delay) {
+    Timer timer{std::make_unique<SteadyTimer>(pool_.get_executor(), std::chrono::nanoseconds(delay))};
+    run_when_due<empty_task>(*timer.steady, nullptr);
+    return timer;
+  }
+
+  static void push_back(Timer& timer, int64_t delay) {
+    require(timer.steady->expires_after(std::chrono::nanoseconds(delay)) == 1, "a timer was not pending");
+    run_when_due<empty_task>(*timer.steady, nullptr);
   }
 
  private:
   asio::thread_pool pool_;
-  std::deque<SteadyTimer> timers_;
+  std::deque<SteadyTimer> scheduled_;
 };
 
 }  // namespace
 
-std::vector<Workload> workloads() {
-  return common_workloads_and<Pool>({
-      {"futures", futures<WithStdFuture<Pool>>},
-      {"round-trip-future", round_trip_future<WithStdFuture<Pool>>},
-      {"memory", memory<Pool>},
-      {"timers-cancel", timers_cancel<Pool>},
-      {"timers-fire", timers_fire<Pool>},
-      {"timers-late", timers_late<Pool>},
-      {"timers-idle", timers_idle<Pool>},
+Workloads workloads() {
+  return concatenate({
+      submit_workloads<Pool>(),
+      argument_workloads<Pool>(),
+      future_workloads<WithStdFuture<Pool>>(),
+      timer_workloads<Pool>(),
+      {{"queue-memory", queue_memory<Pool>}},
   });
 }
 

@@ -1,19 +1,20 @@
 // Eigen's ThreadPool, spinning as it does by default. A submit that finds its queue full runs the task itself.
 #include <unsupported/Eigen/CXX11/ThreadPool>
 
+#include "pools/closure_pool.h"
 #include "pools/std_future.h"
-#include "workloads/common.h"
+#include "workloads/families.h"
 
 namespace bench {
 namespace {
 
-class Pool {
+class Pool : public ClosurePool<Pool> {
  public:
   explicit Pool(const Params& params) : pool_(static_cast<int>(params.workers)) {}
 
-  template <Task task>
-  void submit(void* arg) {
-    pool_.Schedule([arg] { task(arg); });
+  template <class Closure>
+  void execute(Closure closure) {
+    pool_.Schedule(std::move(closure));
   }
 
  private:
@@ -22,8 +23,12 @@ class Pool {
 
 }  // namespace
 
-std::vector<Workload> workloads() {
-  return common_workloads_and<Pool>({{"round-trip-future", round_trip_future<WithStdFuture<Pool>>}});
+Workloads workloads() {
+  return concatenate({
+      submit_workloads<Pool>(),
+      argument_workloads<Pool>(),
+      future_workloads<WithStdFuture<Pool>>(),
+  });
 }
 
 }  // namespace bench

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "pools/std_future.h"
-#include "workloads/common.h"
+#include "workloads/families.h"
 
 namespace bench {
 namespace {
@@ -40,21 +40,17 @@ class Pool {
     require(g_thread_pool_push(pool_, as_arg(as_number(arg) * kMaxFunctions + function), nullptr) != 0, "push failed");
   }
 
-  void resize(int64_t workers) {
-    require(g_thread_pool_set_max_threads(pool_, static_cast<int>(workers), nullptr) != 0, "resize failed");
-  }
-
  private:
   GThreadPool* pool_;
 };
 
 }  // namespace
 
-std::vector<Workload> workloads() {
-  return common_workloads_and<Pool>({
-      {"reconfigure", flood<Resizing<Pool>>},
-      {"round-trip-future", round_trip_future<WithStdFuture<Pool>>},
-      {"memory", memory<Pool>},
+Workloads workloads() {
+  return concatenate({
+      submit_workloads<Pool>(),
+      future_workloads<WithStdFuture<Pool>>(),
+      {{"queue-memory", queue_memory<Pool>}},
   });
 }
 

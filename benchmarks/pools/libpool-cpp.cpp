@@ -1,25 +1,22 @@
 // libpool through libpool.hpp, with lambdas for tasks.
-#include <array>
-
 #include "libpool.hpp"
-#include "workloads/loops.h"
-#include "workloads/throughput.h"
+#include "pools/closure_pool.h"
+#include "workloads/families.h"
 
 namespace bench {
 namespace {
 
-class Lambdas {
+class Lambdas : public ClosurePool<Lambdas> {
  public:
   explicit Lambdas(const Params& params) : pool_(libpool::Pool::fixed(static_cast<uint32_t>(params.workers))) {}
 
-  template <Task task>
-  void submit(void* arg) {
-    pool_.execute([arg] { task(arg); });
+  template <class Closure>
+  void execute(Closure closure) {
+    pool_.execute(std::move(closure));
   }
 
-  template <Task task>
-  libpool::Future<void> async(void* arg) {
-    return pool_.submit([arg] { task(arg); });
+  libpool::Future<int64_t> async(int64_t number) {
+    return pool_.submit([number] { return successor(number); });
   }
 
   template <Task task>
@@ -37,30 +34,22 @@ class Lambdas {
                        [](size_t begin, size_t end) { body(static_cast<int64_t>(begin), static_cast<int64_t>(end)); });
   }
 
- protected:
-  libpool::Pool& pool() { return pool_; }
-
  private:
   libpool::Pool pool_;
 };
 
-// A capture of four pointers does not fit in the C call's argument, so the wrapper has to store it.
-struct LargeLambdas : Lambdas {
-  using Lambdas::Lambdas;
-
-  template <Task task>
-  void submit(void* arg) {
-    pool().execute([captured = std::array{arg, arg, arg, arg}] { task(captured.back()); });
-  }
-};
-
 }  // namespace
 
-std::vector<Workload> workloads() {
-  return {
-      {"flood", flood<Lambdas>}, {"large-capture", flood<LargeLambdas>},    {"futures", futures<Lambdas>},
-      {"group", group<Lambdas>}, {"for-even", parallel_for<Lambdas, true>},
-  };
+Workloads workloads() {
+  return concatenate({
+      argument_workloads<Lambdas>(),
+      future_workloads<Lambdas>(),
+      loop_workloads<Lambdas>(),
+      {
+          {"flood", flood<Lambdas>},
+          {"group", group<Lambdas>},
+      },
+  });
 }
 
 }  // namespace bench

@@ -4,9 +4,7 @@
 #include <array>
 #include <memory>
 
-#include "workloads/common.h"
-#include "workloads/loops.h"
-#include "workloads/timers.h"
+#include "workloads/families.h"
 
 namespace bench {
 namespace {
@@ -26,9 +24,11 @@ class Future {
  public:
   explicit Future(libpool_future_t* future) : future_(future) {}
 
-  void get() {
-    check(libpool_future_get(future_.get(), LIBPOOL_FOREVER, nullptr));
+  int64_t get() {
+    void* result = nullptr;
+    check(libpool_future_get(future_.get(), LIBPOOL_FOREVER, &result));
     future_.reset();
+    return as_number(result);
   }
   bool cancel() { return libpool_future_cancel(future_.get(), 0) == 1; }
 
@@ -40,6 +40,16 @@ template <Task task>
 int as_call(void* arg, void** /*result*/) {
   task(arg);
   return 0;
+}
+
+int call_successor(void* number, void** result) {
+  *result = as_arg(successor(as_number(number)));
+  return 0;
+}
+
+template <class Job>
+void run_job(void* job) {
+  (*static_cast<Job*>(job))();
 }
 
 libpool_task_t describe(Task run, void* arg) {
@@ -58,23 +68,29 @@ class Fixed {
     check(libpool_execute(pool(), task, arg));
   }
 
-  template <Task task>
-  Future async(void* arg) {
-    libpool_future_t* future = nullptr;
-    check(libpool_submit(pool(), as_call<task>, arg, &future));
-    return Future(future);
+  template <class Closure>
+  void execute(const Closure& closure) {
+    libpool_task_t task = describe(run_job<Closure>, new Closure(closure));
+    task.destroy_arg = [](void* copy) { delete static_cast<Closure*>(copy); };
+    check(libpool_submit_task(pool(), &task, nullptr));
   }
+
+  Future async(int64_t number) { return submit_call(call_successor, as_arg(number)); }
 
   template <Task task>
   void schedule(void* arg, int64_t delay) {
     check(libpool_schedule(pool(), task, arg, delay, 0, nullptr));
   }
 
-  template <Task task>
-  Future timer(void* arg, int64_t delay) {
+  Future timer(int64_t delay) {
     libpool_future_t* future = nullptr;
-    check(libpool_schedule(pool(), task, arg, delay, 0, &future));
+    check(libpool_schedule(pool(), empty_task, nullptr, delay, 0, &future));
     return Future(future);
+  }
+
+  void push_back(Future& pending, int64_t delay) {
+    require(pending.cancel(), "a timer was not pending");
+    pending = timer(delay);
   }
 
   template <Task task>
@@ -82,10 +98,15 @@ class Fixed {
     check(libpool_group_wait(submit_group(task, count, 0).get(), LIBPOOL_FOREVER));
   }
 
-  template <Task task>
-  void join(void* arg) {
-    Future forked = async<task>(arg);
-    task(arg);
+  template <class Job>
+  void run_inside(Job& job) {
+    submit_call(as_call<run_job<Job>>, &job).get();
+  }
+
+  template <class Job>
+  void join(Job& first, Job& second) {
+    Future forked = submit_call(as_call<run_job<Job>>, &second);
+    first();
     forked.get();
   }
 
@@ -130,6 +151,12 @@ class Fixed {
   }
 
  private:
+  Future submit_call(libpool_call_fn call, void* arg) {
+    libpool_future_t* future = nullptr;
+    check(libpool_submit(pool(), call, arg, &future));
+    return Future(future);
+  }
+
   std::unique_ptr<libpool_t, Releaser<libpool_destroy>> pool_;
 };
 
@@ -166,20 +193,20 @@ class Prioritised : public Fixed {
 
   template <Task task>
   void submit(void* arg) {
-    submit_ranked(task, arg, nullptr);
+    submit_ranked(describe(task, arg), nullptr);
   }
 
-  template <Task task>
-  Future async(void* arg) {
+  Future async(int64_t number) {
+    libpool_task_t task = describe(nullptr, as_arg(number));
+    task.call = call_successor;
     libpool_future_t* future = nullptr;
-    submit_ranked(task, arg, &future);
+    submit_ranked(task, &future);
     return Future(future);
   }
 
  private:
-  void submit_ranked(Task run, void* arg, libpool_future_t** future) {
-    libpool_task_t task = describe(run, arg);
-    task.priority = static_cast<int32_t>(scatter(as_number(arg), levels_));
+  void submit_ranked(libpool_task_t task, libpool_future_t** future) {
+    task.priority = static_cast<int32_t>(scatter(as_number(task.arg), levels_));
     check(libpool_submit_task(pool(), &task, future));
   }
 
@@ -234,30 +261,30 @@ struct Collecting : Fixed {
 
 }  // namespace
 
-std::vector<Workload> workloads() {
-  return common_workloads_and<Fixed>({
-      {"bounded", flood<Bounded>},
-      {"priority", flood<Prioritised>},
-      {"batch", flood<Batching>},
-      {"hooks", flood<Hooked, empty_task, 3>},
-      {"on-done", flood<Notifying, empty_task, 2>},
-      {"reconfigure", flood<Resizing<Fixed>>},
-      {"futures", futures<Fixed>},
-      {"group", group<Fixed>},
-      {"completion", group<Collecting>},
-      {"cached", bursts<Cached>},
-      {"fork-join", fork_join<Fixed>},
-      {"cancel", cancel<Fixed>},
-      {"priority-cancel", cancel<Prioritised>},
-      {"priority-backlog", backlog<Prioritised>},
-      {"round-trip-future", round_trip_future<Fixed>},
-      {"for-even", parallel_for<Fixed, true>},
-      {"for-skewed", parallel_for<Fixed, false>},
-      {"memory", memory<Fixed>},
-      {"timers-cancel", timers_cancel<Fixed>},
-      {"timers-fire", timers_fire<Fixed>},
-      {"timers-late", timers_late<Fixed>},
-      {"timers-idle", timers_idle<Fixed>},
+Workloads workloads() {
+  return concatenate({
+      submit_workloads<Fixed>(),
+      argument_workloads<Fixed>(),
+      future_workloads<Fixed>(),
+      fork_join_workloads<Fixed>(),
+      loop_workloads<Fixed>(),
+      timer_workloads<Fixed>(),
+      {
+          {"bounded", flood<Bounded>},
+          {"priority", flood<Prioritised>},
+          {"batch", flood<Batching>},
+          {"hooks", flood<Hooked, empty_task, 3>},
+          {"on-done", flood<Notifying, empty_task, 2>},
+          {"reconfigure", flood<Resizing<Fixed>>},
+          {"group", group<Fixed>},
+          {"completion", group<Collecting>},
+          {"cached", bursts<Cached>},
+          {"cancel", cancel<Fixed>},
+          {"priority-cancel", cancel<Prioritised>},
+          {"priority-backlog", backlog<Prioritised>},
+          {"queue-memory", queue_memory<Fixed>},
+          {"idle", idle<Fixed>},
+      },
   });
 }
 

@@ -1,5 +1,5 @@
 // OpenMP, with the schedule that its user would choose knowing the loop: static if even, dynamic if skewed.
-#include "workloads/loops.h"
+#include "workloads/families.h"
 
 namespace bench {
 namespace {
@@ -30,8 +30,6 @@ class Team {
 
 }  // namespace
 
-std::vector<Workload> workloads() {
-  return {{"for-even", parallel_for<Team, true>}, {"for-skewed", parallel_for<Team, false>}};
-}
+Workloads workloads() { return loop_workloads<Team>(); }
 
 }  // namespace bench

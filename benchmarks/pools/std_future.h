@@ -12,26 +12,23 @@ template <class Pool>
 struct WithStdFuture : Pool {
   using Pool::Pool;
 
-  template <Task task>
-  std::future<void> async(void* arg) {
-    auto call = std::make_unique<Call>(arg);
-    std::future<void> future = call->promise.get_future();
-    this->template submit<fulfil<task>>(call.release());
+  std::future<int64_t> async(int64_t number) {
+    auto call = std::make_unique<Call>(number);
+    std::future<int64_t> future = call->promise.get_future();
+    this->template submit<fulfil>(call.release());
     return future;
   }
 
  private:
   struct Call {
-    explicit Call(void* argument) : arg(argument) {}
-    void* arg;
-    std::promise<void> promise;
+    explicit Call(int64_t argument) : number(argument) {}
+    int64_t number;
+    std::promise<int64_t> promise;
   };
 
-  template <Task task>
   static void fulfil(void* pointer) {
     const std::unique_ptr<Call> call(static_cast<Call*>(pointer));
-    task(call->arg);
-    call->promise.set_value();
+    call->promise.set_value(successor(call->number));
   }
 };
 

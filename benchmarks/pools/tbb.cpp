@@ -1,20 +1,21 @@
-// oneTBB: task_arena::enqueue from outside the pool, and task_group, which steals work, wherever it applies.
+// oneTBB: task_arena::enqueue from outside the pool, and its work-stealing calls wherever they apply.
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
+#include "pools/closure_pool.h"
 #include "pools/std_future.h"
-#include "workloads/common.h"
-#include "workloads/loops.h"
+#include "workloads/families.h"
 
 namespace bench {
 namespace {
 
 // An arena has `workers` slots, of which caller_slots are kept for outside threads that join in.
 template <unsigned caller_slots>
-class Arena {
+class Arena : public ClosurePool<Arena<caller_slots>> {
  public:
   explicit Arena(const Params& params)
       : thread_limit_(tbb::global_control::max_allowed_parallelism, params.workers + 1 - caller_slots),
@@ -25,9 +26,9 @@ class Arena {
     arena_.execute([&] { spawned_.wait(); });
   }
 
-  template <Task task>
-  void submit(void* arg) {
-    arena_.enqueue([arg] { task(arg); });
+  template <class Closure>
+  void execute(Closure closure) {
+    arena_.enqueue(std::move(closure));
   }
 
   template <Task task>
@@ -45,12 +46,14 @@ class Arena {
     });
   }
 
-  template <Task task>
-  void join(void* arg) {
-    tbb::task_group children;
-    children.run([arg] { task(arg); });
-    task(arg);
-    children.wait();
+  template <class Job>
+  void run_inside(Job& job) {
+    arena_.execute([&] { job(); });
+  }
+
+  template <class Job>
+  void join(Job& first, Job& second) {
+    tbb::parallel_invoke([&] { first(); }, [&] { second(); });
   }
 
   template <RangeBody body>
@@ -71,14 +74,17 @@ using WithCaller = Arena<1>;
 
 }  // namespace
 
-std::vector<Workload> workloads() {
-  return common_workloads_and<WorkersOnly>({
-      {"group", group<WithCaller>},
-      {"fork-join", fork_join<WorkersOnly>},
-      {"round-trip-future", round_trip_future<WithStdFuture<WorkersOnly>>},
-      {"for-even", parallel_for<WithCaller, true>},
-      {"for-skewed", parallel_for<WithCaller, false>},
-      {"memory", memory<WorkersOnly>},
+Workloads workloads() {
+  return concatenate({
+      submit_workloads<WorkersOnly>(),
+      argument_workloads<WorkersOnly>(),
+      future_workloads<WithStdFuture<WorkersOnly>>(),
+      fork_join_workloads<WithCaller>(),
+      loop_workloads<WithCaller>(),
+      {
+          {"group", group<WithCaller>},
+          {"queue-memory", queue_memory<WorkersOnly>},
+      },
   });
 }
 

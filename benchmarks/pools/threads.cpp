@@ -9,11 +9,6 @@ class Split {
   explicit Split(const Params& params) : threads_(params.workers) {}
 
   template <Task task>
-  void submit(void* arg) {
-    task(arg);
-  }
-
-  template <Task task>
   void submit_all(int64_t count) {
     run_together(threads_, [&](int64_t thread) {
       for (int64_t index = count * thread / threads_; index < count * (thread + 1) / threads_; ++index) {
@@ -28,12 +23,6 @@ class Split {
 
 }  // namespace
 
-std::vector<Workload> workloads() {
-  return {
-      {"work", flood<Split, microsecond_task>},
-      {"uneven", flood<Split, uneven_task>},
-      {"sleeping", flood<Split, sleeping_task>},
-  };
-}
+Workloads workloads() { return {{"work", flood<Split, microsecond_task>}, {"sleeping", flood<Split, sleeping_task>}}; }
 
 }  // namespace bench

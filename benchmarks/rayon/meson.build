@@ -1,17 +1,12 @@
-cargo_options = []
-debian_crates = '/usr/share/cargo/registry'
-if fs.is_dir(debian_crates)
-  cargo_options += [
-    '--config', 'source.crates-io.replace-with="debian"',
-    '--config', 'source.debian.directory="@0@"'.format(debian_crates),
-  ]
+# Cargo fetches rayon from crates.io. With a Rust too old for it, the report lists rayon as not built.
+cargo = find_program('cargo', version: '>=1.80', required: false)
+if cargo.found()
+  programs += custom_target('bench-rayon',
+    input: 'Cargo.toml',
+    output: 'release',
+    command: [cargo, 'build', '--quiet', '--release', '--locked', '--manifest-path', '@INPUT@',
+              '--target-dir', '@OUTDIR@'],
+    build_always_stale: true,  # Cargo decides.
+    build_by_default: true,
+  )
 endif
-
-programs += custom_target('bench-rayon',
-  input: 'Cargo.toml',
-  output: 'release',
-  command: [find_program('cargo'), 'build', '--quiet', '--release', '--manifest-path', '@INPUT@',
-            '--target-dir', '@OUTDIR@', cargo_options],
-  build_always_stale: true,  # Cargo decides.
-  build_by_default: true,
-)

@@ -14,7 +14,7 @@ void time_round_trips(const Params& params, Trip trip) {
   constexpr int64_t kTripsPerClockRead = 16;
   const int64_t start = now();
   int64_t trips = 0;
-  while (trips < params.tasks_or(100'000) && now() - start < 100 * kMillisecond) {
+  while (trips < params.tasks_or(100'000) && now() - start < 30 * kMillisecond) {
     for (int64_t index = 0; index < kTripsPerClockRead; ++index, ++trips) {
       trip();
     }
@@ -30,9 +30,7 @@ inline void flagging_task(void* flag) {
 
 // The caller spins on a flag, so that only the pool's side is timed.
 template <class Pool>
-void round_trip(const Params& params) {
-  Pool pool(params);
-  warm_up(pool);
+void round_trip(Pool& pool, const Params& params) {
   alignas(128) std::atomic<bool> done;
   time_round_trips(params, [&] {
     done.store(false, std::memory_order_relaxed);
@@ -43,10 +41,8 @@ void round_trip(const Params& params) {
 }
 
 template <class Pool>
-void round_trip_future(const Params& params) {
-  Pool pool(params);
-  warm_up(pool);
-  time_round_trips(params, [&] { pool.template async<empty_task>(nullptr).get(); });
+void round_trip_future(Pool& pool, const Params& params) {
+  time_round_trips(params, [&] { require(pool.async(1).get() == 2, "a future gave the wrong result"); });
 }
 
 // Replaces the time at which the task should have started with how much later it did.
@@ -57,10 +53,8 @@ inline void lateness_task(void* sample) {
 }
 
 template <class Pool>
-void trickle(const Params& params) {
+void trickle(Pool& pool, const Params& params) {
   std::vector<int64_t> delays(params.tasks_or(200));
-  Pool pool(params);
-  warm_up(pool);
   sleep_for(5 * kMillisecond);
   const int64_t cpu_before = process_cpu_time();
   for (int64_t& delay : delays) {
@@ -73,30 +67,11 @@ void trickle(const Params& params) {
   report_percentiles(delays);
 }
 
-inline void watch_idle_threads(const Params& params) {
-  const int64_t window = params.pause_ns_or(150 * kMillisecond);
-  sleep_for(window / 3);
-  const Activity before = other_threads_activity();
-  sleep_for(window);
-  const Activity after = other_threads_activity();
-  report("cpu_us", per(after.cpu_time - before.cpu_time, kMicrosecond));
-  report("wake_ups", static_cast<double>(after.wake_ups - before.wake_ups));
-}
-
-template <class Pool>
-void idle(const Params& params) {
-  Pool pool(params);
-  warm_up(pool);
-  watch_idle_threads(params);
-}
-
 // A flood in which each submit is timed.
 template <class Pool>
-void submit_latency(const Params& params) {
+void submit_latency(Pool& pool, const Params& params) {
   const int64_t each = quotient_or_one(params.tasks_or(400'000), params.submitters);
   std::vector<int64_t> samples(each * params.submitters);
-  Pool pool(params);
-  warm_up(pool);
   run_together(params.submitters, [&](int64_t submitter) {
     int64_t before = now();
     for (int64_t& sample : std::span(samples).subspan(submitter * each, each)) {

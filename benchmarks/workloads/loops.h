@@ -16,16 +16,9 @@ inline void loop_body(int64_t begin, int64_t end) {
 }
 
 template <class Pool, bool even>
-void parallel_for(const Params& params) {
+void parallel_for(Pool& pool, const Params& params) {
   first_heavy_item = even ? params.items : params.items - params.items / 16;
   const int64_t loops = quotient_or_one(params.tasks_or(20'000'000), params.items);
-  Pool pool(params);
-  constexpr int64_t kWarmUpLoops = 20;
-  const int64_t warm_up_items = std::min<int64_t>(params.items, 100'000);
-  for (int64_t loop = 0; loop < kWarmUpLoops; ++loop) {
-    pool.template for_ranges<loop_body>(warm_up_items, even);
-  }
-  require_marks(kWarmUpLoops * warm_up_items);
   const int64_t start = now();
   for (int64_t loop = 0; loop < loops; ++loop) {
     pool.template for_ranges<loop_body>(params.items, even);

@@ -1,15 +1,18 @@
 // The tasks that workloads submit, and what workloads ask of a pool.
 //
 // An adapter is a class constructed from Params. It needs only the members that its workloads call:
-//   submit<task>(arg)                  run task(arg) on a worker
-//   submit_all<task>(count)            optional: a faster way to submit the arguments 0 to count - 1
-//   spawn<task>(arg)                   optional: a faster way to submit from inside a task
-//   async<task>(arg) -> Future         with Future::get() and Future::cancel()
-//   schedule<task>(arg, delay)         run it after a delay
-//   timer<task>(arg, delay) -> Future  the same, to be cancelled
-//   run_group<task>(count)             submit the arguments 0 to count - 1, and wait for them as one group
-//   join<task>(arg)                    inside a task: run task(arg) twice, possibly in parallel, and wait
-//   for_ranges<body>(count, even)      a parallel loop
+//   submit<task>(arg)              run task(arg) on a worker
+//   submit_all<task>(count)        optional: a faster way to submit the arguments 0 to count - 1
+//   spawn<task>(arg)               optional: a faster way to submit from inside a task
+//   execute(closure)               run a copy of the closure on a worker
+//   async(number) -> Future        run successor(number); Future has get() and cancel()
+//   schedule<task>(arg, delay)     run task(arg) after a delay
+//   timer(delay) -> Timer          schedule empty_task; Timer has cancel()
+//   push_back(timer, delay)        give a pending timer a new delay
+//   run_group<task>(count)         submit the arguments 0 to count - 1, and wait for them as one group
+//   run_inside(job)                call job() inside the pool, and wait for it
+//   join(first, second)            inside the pool: call both jobs, possibly in parallel, and wait for them
+//   for_ranges<body>(count, even)  a parallel loop
 //   resize(workers)
 // The task is a template argument so that a peer which takes closures can inline it.
 #pragma once
@@ -31,6 +34,8 @@ inline int64_t as_number(void* arg) { return reinterpret_cast<intptr_t>(arg); }
 
 inline int64_t quotient_or_one(int64_t total, int64_t divisor) { return std::max<int64_t>(1, total / divisor); }
 
+inline int64_t sum_up_to(int64_t last) { return last * (last + 1) / 2; }
+
 // Maps 0, 1, 2... into [0, range) in no useful order, the same way for every pool.
 inline int64_t scatter(int64_t index, int64_t range) {
   const uint64_t hash = (static_cast<uint64_t>(index) * 0x9E3779B97F4A7C15U) >> 32U;
@@ -42,13 +47,14 @@ void compute(int64_t steps);
 
 inline void empty_task(void* /*arg*/) { mark(); }
 
-inline void microsecond_task(void* /*arg*/) {
-  compute(500);
+// The task behind each future.
+inline int64_t successor(int64_t number) {
   mark();
+  return number + 1;
 }
 
-inline void uneven_task(void* arg) {
-  compute(scatter(as_number(arg), 100) == 0 ? 50'000 : 50);
+inline void microsecond_task(void* /*arg*/) {
+  compute(500);
   mark();
 }
 
@@ -57,14 +63,15 @@ inline void sleeping_task(void* /*arg*/) {
   mark();
 }
 
-// Starts the workers of a pool that starts them lazily, before anything is timed.
-template <class Pool, int marks_per_task = 1>
-void warm_up(Pool& pool) {
-  constexpr int64_t kTasks = 1000;
-  for (int64_t index = 0; index < kTasks; ++index) {
-    pool.template submit<empty_task>(as_arg(index));
+template <Task task, class Pool>
+void submit_all(Pool& pool, int64_t count) {
+  if constexpr (requires { pool.template submit_all<task>(count); }) {
+    pool.template submit_all<task>(count);
+  } else {
+    for (int64_t index = 0; index < count; ++index) {
+      pool.template submit<task>(as_arg(index));
+    }
   }
-  await_marks(kTasks * marks_per_task);
 }
 
 // Occupies every worker until it is opened, so that what is submitted meanwhile stays queued.

@@ -3,28 +3,26 @@
 #include <folly/executors/task_queue/LifoSemMPMCQueue.h>
 #include <folly/futures/Future.h>
 
-#include "workloads/common.h"
+#include "pools/closure_pool.h"
+#include "workloads/families.h"
 
 namespace bench {
 namespace {
 
 using Executor = folly::CPUThreadPoolExecutor;
 
-class Pool {
+class Pool : public ClosurePool<Pool> {
  public:
   explicit Pool(const Params& params) : Pool(params, Executor::makeDefaultQueue()) {}
 
-  template <Task task>
-  void submit(void* arg) {
-    executor_.add([arg] { task(arg); });
+  template <class Closure>
+  void execute(Closure closure) {
+    executor_.add(std::move(closure));
   }
 
-  template <Task task>
-  folly::Future<folly::Unit> async(void* arg) {
-    return folly::via(&executor_, [arg] { task(arg); });
+  folly::Future<int64_t> async(int64_t number) {
+    return folly::via(&executor_, [number] { return successor(number); });
   }
-
-  void resize(int64_t workers) { executor_.setNumThreads(workers); }
 
  protected:
   Pool(const Params& params, std::unique_ptr<folly::BlockingQueue<Executor::CPUTask>> queue)
@@ -63,21 +61,23 @@ struct Notifying : Pool {
 
   template <Task task>
   void submit(void* arg) {
-    async<task>(arg).thenValueInline([](folly::Unit) { mark(); });
+    folly::via(&executor(), [arg] { task(arg); }).thenValueInline([](folly::Unit) { mark(); });
   }
 };
 
 }  // namespace
 
-std::vector<Workload> workloads() {
-  return common_workloads_and<Pool>({
-      {"bounded", flood<Bounded>},
-      {"priority", flood<Prioritised>},
-      {"on-done", flood<Notifying, empty_task, 2>},
-      {"reconfigure", flood<Resizing<Pool>>},
-      {"futures", futures<Pool>},
-      {"round-trip-future", round_trip_future<Pool>},
-      {"memory", memory<Pool>},
+Workloads workloads() {
+  return concatenate({
+      submit_workloads<Pool>(),
+      argument_workloads<Pool>(),
+      future_workloads<Pool>(),
+      {
+          {"bounded", flood<Bounded>},
+          {"priority", flood<Prioritised>},
+          {"on-done", flood<Notifying, empty_task, 2>},
+          {"queue-memory", queue_memory<Pool>},
+      },
   });
 }
 

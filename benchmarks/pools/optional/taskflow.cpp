@@ -1,30 +1,35 @@
 // Taskflow's Executor.
 #include <taskflow/taskflow.hpp>
 
-#include "workloads/common.h"
+#include "pools/closure_pool.h"
+#include "workloads/families.h"
 
 namespace bench {
 namespace {
 
-class Pool {
+class Pool : public ClosurePool<Pool> {
  public:
   explicit Pool(const Params& params) : executor_(params.workers) {}
 
-  template <Task task>
-  void submit(void* arg) {
-    executor_.silent_async([arg] { task(arg); });
+  template <class Closure>
+  void execute(Closure closure) {
+    executor_.silent_async(std::move(closure));
   }
 
-  template <Task task>
-  std::future<void> async(void* arg) {
-    return executor_.async([arg] { task(arg); });
+  std::future<int64_t> async(int64_t number) {
+    return executor_.async([number] { return successor(number); });
   }
 
-  template <Task task>
-  void join(void* arg) {
+  template <class Job>
+  void run_inside(Job& job) {
+    executor_.async([&] { job(); }).get();
+  }
+
+  template <class Job>
+  void join(Job& first, Job& second) {
     tf::TaskGroup children = executor_.task_group();
-    children.silent_async([arg] { task(arg); });
-    task(arg);
+    children.silent_async([&] { second(); });
+    first();
     children.corun();
   }
 
@@ -34,12 +39,13 @@ class Pool {
 
 }  // namespace
 
-std::vector<Workload> workloads() {
-  return common_workloads_and<Pool>({
-      {"futures", futures<Pool>},
-      {"fork-join", fork_join<Pool>},
-      {"round-trip-future", round_trip_future<Pool>},
-      {"memory", memory<Pool>},
+Workloads workloads() {
+  return concatenate({
+      submit_workloads<Pool>(),
+      argument_workloads<Pool>(),
+      future_workloads<Pool>(),
+      fork_join_workloads<Pool>(),
+      {{"queue-memory", queue_memory<Pool>}},
   });
 }
 

@@ -1,6 +1,8 @@
 //! rayon's thread pool: `bench-rayon WORKLOAD NAME=NUMBER...`. Each workload mirrors its namesake in workloads/.
 
+mod fork_join;
 mod marks;
+mod spawning;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,8 +10,11 @@ use std::sync::Barrier;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use marks::{compute, mark, Ledger};
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use marks::{compute, leave_marks, mark, Ledger};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// A metric's name and value.
+type Figure = (&'static str, f64);
 
 struct Bench {
     pool: ThreadPool,
@@ -17,23 +22,22 @@ struct Bench {
     tasks: u64,
 }
 
-fn report_ns(start: Instant, tasks: u64) {
-    println!("ns {}", start.elapsed().as_nanos() as f64 / tasks as f64);
+fn ns_per(start: Instant, tasks: u64) -> Figure {
+    ("ns", start.elapsed().as_nanos() as f64 / tasks as f64)
 }
 
-fn spawning(depth: u32) {
-    if depth > 0 {
-        rayon_core::spawn(move || spawning(depth - 1));
-        rayon_core::spawn(move || spawning(depth - 1));
-    }
-    mark();
+fn sum_up_to(last: u64) -> u64 {
+    last * (last + 1) / 2
 }
 
-fn joining(depth: u32) {
-    if depth > 0 {
-        rayon_core::join(|| joining(depth - 1), || joining(depth - 1));
-    }
+/// As in workloads/tasks.h.
+fn scatter(index: u64, range: u64) -> u64 {
+    ((index.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) * range) >> 32
+}
+
+fn successor(number: u64) -> u64 {
     mark();
+    number + 1
 }
 
 fn microsecond_task() {
@@ -42,12 +46,7 @@ fn microsecond_task() {
 }
 
 impl Bench {
-    fn warm_up(&mut self) {
-        (0..1000).for_each(|_| self.pool.spawn(mark));
-        self.ledger.await_marks(1000);
-    }
-
-    fn flood(&mut self, submitters: u64, task: impl Fn() + Copy + Send + Sync + 'static) {
+    fn flood(&mut self, submitters: u64, task: impl Fn() + Copy + Send + Sync + 'static) -> Figure {
         let each = self.tasks / submitters;
         let ready = Barrier::new(submitters as usize);
         let submit = || {
@@ -64,35 +63,46 @@ impl Bench {
                 .min()
         });
         self.ledger.await_marks(each * submitters);
-        report_ns(start.expect("no submitters"), each * submitters);
+        ns_per(start.expect("no submitters"), each * submitters)
     }
 
-    fn group(&mut self) {
+    fn arguments<const WORDS: usize>(&mut self) -> Figure {
+        let start = Instant::now();
+        for index in 1..=self.tasks {
+            let words: [u64; WORDS] = std::array::from_fn(|word| index + word as u64);
+            self.pool.spawn(move || leave_marks(words.iter().sum()));
+        }
+        let words = WORDS as u64;
+        self.ledger
+            .await_marks(words * sum_up_to(self.tasks) + self.tasks * sum_up_to(words - 1));
+        ns_per(start, self.tasks)
+    }
+
+    fn group(&mut self) -> Figure {
         let start = Instant::now();
         self.pool
             .scope(|scope| (0..self.tasks).for_each(|_| scope.spawn(|_| mark())));
-        report_ns(start, self.tasks);
         self.ledger.require_marks(self.tasks);
+        ns_per(start, self.tasks)
     }
 
-    fn tree(&mut self, root: fn(u32)) {
-        let depth = u64::BITS - 1 - self.tasks.leading_zeros();
-        let nodes = (2 << depth) - 1;
+    fn spawning(&mut self, root: fn(u64), roots: u64) -> Figure {
+        let size = (self.tasks / roots).max(1);
         let start = Instant::now();
-        self.pool.spawn(move || root(depth));
-        self.ledger.await_marks(nodes);
-        report_ns(start, nodes);
+        (0..roots).for_each(|_| self.pool.spawn(move || root(size)));
+        self.ledger.await_marks(roots * size);
+        ns_per(start, roots * size)
     }
 
-    fn time_round_trips(&mut self, trip: impl Fn(&ThreadPool)) {
+    fn time_round_trips(&mut self, trip: impl Fn(&ThreadPool)) -> Figure {
         let start = Instant::now();
         let mut trips = 0;
-        while trips < self.tasks && start.elapsed() < Duration::from_millis(100) {
+        while trips < self.tasks && start.elapsed() < Duration::from_millis(30) {
             (0..16).for_each(|_| trip(&self.pool));
             trips += 16;
         }
-        println!("us {}", start.elapsed().as_secs_f64() * 1e6 / trips as f64);
         self.ledger.require_marks(trips);
+        ("us", start.elapsed().as_secs_f64() * 1e6 / trips as f64)
     }
 }
 
@@ -128,16 +138,27 @@ fn main() {
         ledger: Ledger::default(),
         tasks: setting("tasks"),
     };
-    bench.warm_up();
-    match workload.as_str() {
+    let pass = |_| match workload.as_str() {
         "flood" => bench.flood(setting("submitters"), mark),
         "work" => bench.flood(setting("submitters"), microsecond_task),
+        "args-16" => bench.arguments::<2>(),
+        "args-48" => bench.arguments::<6>(),
+        "args-256" => bench.arguments::<32>(),
         "group" => bench.group(),
-        "tree" => bench.tree(spawning),
-        "fork-join" => bench.tree(joining),
+        "tree" => bench.spawning(spawning::tree_node, 1),
+        "lopsided-tree" => bench.spawning(spawning::directory, 1),
+        "chains" => bench.spawning(spawning::chain_step, setting("chains")),
+        "fib" => fork_join::fib(&bench.pool, bench.tasks),
+        "quicksort" => fork_join::quicksort(&bench.pool, bench.tasks),
+        "tree-sum" => fork_join::tree_sum(&bench.pool, bench.tasks),
         "round-trip" => bench.time_round_trips(spinning_round_trip),
-        "round-trip-future" => bench.time_round_trips(|pool| pool.install(mark)),
+        "round-trip-future" => {
+            bench.time_round_trips(|pool| assert_eq!(pool.install(|| successor(1)), 2))
+        }
         unknown => panic!("unknown workload: {unknown}"),
-    }
+    };
+    let figures: Vec<Figure> = (0..setting("passes")).map(pass).collect();
     bench.ledger.require_marks(0);
+    let (metric, value) = figures.last().expect("passes must be at least 1");
+    println!("{metric} {value}");
 }

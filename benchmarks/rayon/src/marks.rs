@@ -23,10 +23,15 @@ thread_local! {
 }
 
 pub fn mark() {
+    leave_marks(1);
+}
+
+pub fn leave_marks(count: u64) {
     OWN.with(|tally| {
-        tally
-            .marks
-            .store(tally.marks.load(Ordering::Relaxed) + 1, Ordering::Release)
+        tally.marks.store(
+            tally.marks.load(Ordering::Relaxed) + count,
+            Ordering::Release,
+        )
     });
 }
 
