@@ -18,8 +18,8 @@ class Opaque {
   }
 
   template <typename T>
-  [[nodiscard]] const T& as() const {
-    return *std::launder(reinterpret_cast<const T*>(bytes_.data()));
+  [[nodiscard]] T& as() {
+    return *std::launder(reinterpret_cast<T*>(bytes_.data()));
   }
 
  private:

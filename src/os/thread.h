@@ -11,6 +11,7 @@ class Thread {
  public:
   using Entry = void (*)(void* argument);
 
+  // `entry` gets at least `stackSize` bytes of stack, however large the process's thread-locals are.
   // False if the system has no thread to give. The thread may run, and even end, before this stores the handle.
   [[nodiscard]] bool start(std::size_t stackSize, Entry entry, void* argument);
   void join() const;

@@ -11,16 +11,18 @@ namespace libpool::os {
 
 class ThreadSetup {
  public:
-  // Captures the calling thread's signal mask, CPU affinity and timer slack.
+  // Captures the calling thread's settings. docs/plugins.md lists them.
   ThreadSetup();
 
+  // Gives a new thread those settings, or the ones that the whole process has been given since. Thread-safe.
   void applyToThisThread(bool blockHostSignals) const;
 
   // Whether two threads can run at once, without which spinning only delays the other.
-  [[nodiscard]] bool parallel() const;
+  [[nodiscard]] bool parallel() const { return parallel_; }
 
  private:
-  Opaque<1536> creator_;
+  mutable Opaque<2560> creator_;
+  bool parallel_ = false;
 };
 
 enum class Signals { kNone, kHost, kAll };
@@ -48,7 +50,7 @@ class PunctualSleeps {
   ~PunctualSleeps();
 
  private:
-  int previous_;
+  Opaque<8> previous_;
 };
 
 // "<name>-<suffix>", the name cut to fit at a character boundary.

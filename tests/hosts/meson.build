@@ -7,7 +7,7 @@ host_support = static_library('host_support', 'support.c', c_args: host_args, gn
 # A sanitizer's runtime looks for the C++ runtime only at start.
 host_language = get_option('b_sanitize') in ['none', ''] ? 'c' : 'cpp'
 hosts = {}
-foreach name : ['scenario', 'reload', 'two_plugins']
+foreach name : ['scenario', 'large_tls', 'reload', 'two_plugins']
   hosts += {name: executable(name + '_host', name + '_host.c',
     c_args: host_args,
     link_with: host_support,
@@ -19,7 +19,8 @@ endforeach
 
 plugin_objects = static_library('plugin_objects',
   'plugin/escape_outcomes.c', 'plugin/escape_sweep.c', 'plugin/escapes.cpp', 'plugin/exhaustion.c', 'plugin/exit.c',
-  'plugin/fixtures.c', 'plugin/fork.c', 'plugin/inheritance.c', 'plugin/service.c', 'plugin/trap.c', 'plugin/waits.c',
+  'plugin/fixtures.c', 'plugin/fork.c', 'plugin/inheritance.c', 'plugin/namespaces.c', 'plugin/service.c',
+  'plugin/settings.c', 'plugin/stack_size.c', 'plugin/thread_settings.c', 'plugin/trap.c', 'plugin/waits.c',
   'plugin/workload.c',
   c_args: host_args,
   include_directories: public_include,
@@ -36,7 +37,7 @@ foreach name, library : {
     objects: plugin_objects,
     link_with: host_support,
     link_language: 'cpp',
-    dependencies: [library, host_deps],
+    dependencies: [library, host_deps, cc.find_library('m')],
   )}
 endforeach
 
@@ -46,6 +47,14 @@ scenarios = [
     'use_every_feature',
     'signal_mask_comes_from_creator',
     'affinity_comes_from_creator',
+    'nice_comes_from_creator',
+    'policy_comes_from_creator',
+    'real_time_priority_comes_from_creator',
+    'io_priority_comes_from_creator',
+    'timer_slack_comes_from_creator',
+    'memory_policy_comes_from_creator',
+    'rounding_comes_from_creator',
+    'reset_on_fork_is_honoured',
     'block_signals_adds_the_listed_ones',
     'block_signals_leaves_no_gap_at_thread_start',
     'waits_survive_signals',
@@ -59,6 +68,10 @@ scenarios = [
   ]],
   [['no-sanitizer'], [
     'fork_inside_tasks',
+    'nice_is_kept_without_privilege',
+    'nothing_is_set_unless_it_differs',
+    'workers_follow_the_whole_process',
+    'workers_do_not_follow_the_main_thread_alone',
     'exit_with_live_pools',
     'exit_with_pools_running_past_destructors',
     'first_calls_with_no_memory',
@@ -73,6 +86,9 @@ scenarios = [
     'fork_during_first_use',
     'fork_generations',
     'fork_handlers_may_call_in',
+    'fork_from_pid_1_to_pid_1',
+    'fork_handlers_may_call_in_as_pid_1',
+    'destroy_waits_on_a_reused_thread_id',
   ]],
 ]
 
@@ -89,6 +105,18 @@ foreach linkage, linkage_suites : {'shared': [], 'static': ['no-sanitizer']}
         timeout: 180,
       )
     endforeach
+  endforeach
+
+  foreach name, host : {
+    'small': [hosts['scenario'], ''],
+    'large': [hosts['large_tls'], ''],
+    'reserved': [hosts['scenario'], 'glibc.rtld.optional_static_tls=400000'],
+  }
+    test('stack size with @0@ thread-locals (@1@)'.format(name, linkage), host[0],
+      args: [plugins[linkage], 'tasks_get_the_whole_stack_size'],
+      env: {'GLIBC_TUNABLES': host[1]},
+      suite: ['hosts', 'no-sanitizer'],
+    )
   endforeach
 
   # glibc's caches of stacks and of small blocks would blur the measurement.

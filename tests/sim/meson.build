@@ -33,8 +33,7 @@ sim_core = static_library('sim_core', capi_sources, core_sources,
 
 sim_wrapped = []
 foreach name : ['pthread_exit', 'pthread_getspecific', 'pthread_key_create', 'pthread_key_delete', 'pthread_self',
-                'pthread_setname_np', 'pthread_setspecific', 'pthread_sigmask', 'sched_getaffinity', 'sched_setaffinity',
-                'prctl', 'write']
+                'pthread_setspecific', 'write']
   sim_wrapped += '-Wl,--wrap=' + name
 endforeach
 

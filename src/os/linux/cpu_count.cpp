@@ -1,22 +1,17 @@
 #include "os/cpu_count.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "os/linux/cgroup.h"
+#include "os/linux/thread_settings.h"
 
 namespace libpool::os {
 namespace {
 
 std::uint32_t affinityCount() {
-  // The call fails if the mask is smaller than the kernel's, which is at most 8,192 CPUs: eight cpu_set_t.
-  std::array<cpu_set_t, 8> mask{};
-  if (sched_getaffinity(0, sizeof(mask), mask.data()) == 0) {
-    return static_cast<std::uint32_t>(CPU_COUNT_S(sizeof(mask), mask.data()));
-  }
+  if (const std::optional<Affinity> affinity = Affinity::read()) return affinity->count();
   // A sandbox may forbid the call.
   return static_cast<std::uint32_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
 }

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "os/linux/static_tls.h"
 #include "os/linux/undisturbed.h"
 
 namespace libpool::os {
@@ -15,7 +16,7 @@ bool Thread::start(std::size_t stackSize, Entry entry, void* argument) {
   pthread_attr_t attributes;
   if (pthread_attr_init(&attributes) != 0) return false;
   pthread_t thread{};
-  const bool started = pthread_attr_setstacksize(&attributes, stackSize) == 0 &&
+  const bool started = pthread_attr_setstacksize(&attributes, stackSize + stackTakenByThreadLocals()) == 0 &&
                        pthread_create(&thread, &attributes, routine, argument) == 0;
   pthread_attr_destroy(&attributes);
   if (started) handle_ = thread;

@@ -1,17 +1,20 @@
 #include "os/thread_setup.h"
 
 #include <pthread.h>
-#include <sched.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
 #include <csignal>
 
+#include "os/checkers.h"
+#include "os/linux/inheritance.h"
+#include "os/linux/undisturbed.h"
+
 namespace libpool::os {
 namespace {
+
+constexpr TimerSlack kLeastSlack{1};
 
 sigset_t withSignals(sigset_t mask, Signals signals) {
   if (signals == Signals::kAll) sigfillset(&mask);
@@ -31,16 +34,15 @@ sigset_t currentMask() {
 
 void setMask(const sigset_t& mask) { pthread_sigmask(SIG_SETMASK, &mask, nullptr); }
 
-int timerSlack() { return prctl(PR_GET_TIMERSLACK); }
-
-void setTimerSlack(int nanoseconds) {
-  if (nanoseconds > 0) prctl(PR_SET_TIMERSLACK, static_cast<unsigned long>(nanoseconds));
-}
-
 struct Creator {
   sigset_t mask = currentMask();
-  std::array<cpu_set_t, 8> affinity{};  // room for the kernel's limit of 8192 CPUs
-  int slack = timerSlack();
+  FromCreatorOrProcess<Affinity> affinity;
+  FromCreatorOrProcess<Niceness> niceness;
+  FromCreatorOrProcess<SchedulingPolicy> policy;
+  FromCreatorOrProcess<IoPriority> ioPriority;
+  FromCreator<TimerSlack> timerSlack;
+  FromCreator<MemoryPolicy> memoryPolicy;
+  FromCreator<FloatingPointModes> floatingPoint;
 };
 
 bool continuesCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
@@ -48,21 +50,27 @@ bool continuesCharacter(char byte) { return (static_cast<unsigned char>(byte) & 
 }  // namespace
 
 ThreadSetup::ThreadSetup() {
-  auto& creator = creator_.emplace<Creator>();
-  sched_getaffinity(0, sizeof creator.affinity, creator.affinity.data());
+  const KeepErrno keepErrno;
+  const checkers::Unobserved unobserved;
+  creator_.emplace<Creator>();
+  parallel_ = Affinity::read().value_or(Affinity()).count() > 1;
 }
 
 void ThreadSetup::applyToThisThread(bool blockHostSignals) const {
-  const auto& creator = creator_.as<Creator>();
-  // Fails only if none of those CPUs is allowed any more; the inherited set is then the best there is.
-  sched_setaffinity(0, sizeof creator.affinity, creator.affinity.data());
-  setTimerSlack(creator.slack);
+  auto& creator = creator_.as<Creator>();
+  {
+    const checkers::Unobserved unobserved;
+    creator.affinity.applyToThisThread();
+    // In this order: the right to leave SCHED_IDLE depends on the nice value, and the defaults of the next two on the
+    // policy.
+    creator.niceness.applyToThisThread();
+    creator.policy.applyToThisThread();
+    creator.ioPriority.applyToThisThread();
+    creator.timerSlack.applyToThisThread();
+    creator.memoryPolicy.applyToThisThread();
+    creator.floatingPoint.applyToThisThread();
+  }
   setMask(withSignals(creator.mask, blockHostSignals ? Signals::kHost : Signals::kNone));
-}
-
-bool ThreadSetup::parallel() const {
-  const auto& affinity = creator_.as<Creator>().affinity;
-  return CPU_COUNT_S(sizeof affinity, affinity.data()) > 1;
 }
 
 void blockSignals(Signals signals) { setMask(withSignals(currentMask(), signals)); }
@@ -73,9 +81,11 @@ SignalsBlocked::SignalsBlocked(Signals signals) {
 
 SignalsBlocked::~SignalsBlocked() { setMask(previous_.as<sigset_t>()); }
 
-PunctualSleeps::PunctualSleeps() : previous_(timerSlack()) { setTimerSlack(1); }
+PunctualSleeps::PunctualSleeps() {
+  changeTo({kLeastSlack}, previous_.emplace<std::optional<TimerSlack>>() = TimerSlack::read());
+}
 
-PunctualSleeps::~PunctualSleeps() { setTimerSlack(previous_); }
+PunctualSleeps::~PunctualSleeps() { changeTo(previous_.as<std::optional<TimerSlack>>()); }
 
 void nameThisThread(std::string_view name, std::string_view suffix) {
   std::array<char, 16> text{};  // the kernel's limit, with the terminator

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <variant>
 
 #include "machine/arena.h"
 #include "machine/memory_model.h"
@@ -10,6 +11,7 @@
 #include "os/checkers.h"
 #include "os/cpu_count.h"
 #include "os/thread.h"
+#include "os/thread_setup.h"
 
 namespace libpool::os {
 namespace {
@@ -17,6 +19,7 @@ namespace {
 namespace scheduler = sim::scheduler;
 
 constexpr std::size_t kPageBytes = 4096;
+constexpr std::size_t kDefaultStackBytes = 8 << 20;
 constexpr int kJunk = 0xA5;
 
 void* obtain(std::size_t bytes, std::size_t alignment, int fill) {
@@ -65,6 +68,18 @@ void Thread::join() const { sim::join(static_cast<sim::ThreadId>(handle_)); }
 void Thread::detach() const { scheduler::detach(static_cast<sim::ThreadId>(handle_)); }
 
 ThreadId thisThread() { return {1, static_cast<std::uintptr_t>(sim::currentThread())}; }
+
+// Simulated threads have no settings, signals or names.
+ThreadSetup::ThreadSetup() : parallel_(sim::cpus() > 1) { creator_.emplace<std::monostate>(); }
+void ThreadSetup::applyToThisThread(bool /*blockHostSignals*/) const {}
+void blockSignals(Signals /*signals*/) {}
+SignalsBlocked::SignalsBlocked(Signals /*signals*/) { previous_.emplace<std::monostate>(); }
+SignalsBlocked::~SignalsBlocked() = default;
+PunctualSleeps::PunctualSleeps() { previous_.emplace<std::monostate>(); }
+PunctualSleeps::~PunctualSleeps() = default;
+void nameThisThread(std::string_view /*name*/, std::string_view /*suffix*/) {}
+
+std::size_t resolveStackSize(std::size_t requested) { return requested != 0 ? requested : kDefaultStackBytes; }
 
 void* allocate(std::size_t bytes) { return obtain(bytes, alignof(std::max_align_t), kJunk); }
 
