@@ -40,10 +40,20 @@ TEST_CASE("A task that starts a worker is running at once", "[admission]") {
   CHECK(job.outcome() == LIBPOOL_OK);
 }
 
-TEST_CASE("With no core threads a queued task still gets a worker", "[admission]") {
+TEST_CASE("With no core threads a pool grows before it queues, and its flags stay as given", "[admission]") {
+  const uint32_t queue = eachStoringQueue();
+  const uint32_t firstCore = GENERATE(0, 1);
+  Rig rig({.core_threads = firstCore, .max_threads = 8, .queue_capacity = 64, .queue = queue});
+  if (firstCore != 0) must(reconfigure(rig, [](auto& options) { options.core_threads = 0; }));
+  CHECK(shapeAfterHolding(rig, 8) == Shape{8, 0});
+  CHECK(shapeAfterHolding(rig, 32) == Shape{8, 32});
+  CHECK(optionsOf(rig).flags == 0);
+}
+
+TEST_CASE("A pool that gains a core thread queues before it grows again", "[admission]") {
   Rig rig({.max_threads = 4, .queue_capacity = 10});
-  rig.occupy();
-  CHECK(shapeAfterHolding(rig, 2) == Shape{1, 2});
+  must(reconfigure(rig, [](auto& options) { options.core_threads = 1; }));
+  CHECK(shapeAfterHolding(rig, 3) == Shape{1, 2});
 }
 
 TEST_CASE("Grow-first, which an unbounded queue implies, reaches max_threads before queueing", "[admission]") {

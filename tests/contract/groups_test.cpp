@@ -31,16 +31,57 @@ TEST_CASE("A group waits for its members in several pools, and for nothing else"
   CHECK(libpool_group_wait(group, kHangNs) == LIBPOOL_OK);
 }
 
-TEST_CASE("A group keeps the first bad outcome that any member ever had", "[groups]") {
+TEST_CASE("A group's outcome is its first failure, or else its first other outcome but OK", "[groups]") {
   const Group group = makeGroup();
+  Rig rig({.core_threads = 1, .queue = LIBPOOL_QUEUE_HANDOFF, .when_full = LIBPOOL_WHEN_FULL_CALLER_RUNS});
+  rig.occupy();
+  const auto endMemberAs = [&](libpool_status_t outcome) {
+    Job& job = rig.job({.group = group}, [=] { return outcome == LIBPOOL_ABORTED ? throw 0 : outcome; });
+    if (outcome == LIBPOOL_CANCELLED || outcome == LIBPOOL_EXPIRED) job.task.delay_ns = kHour;
+    if (outcome == LIBPOOL_EXPIRED) job.task.timeout_ns = kMoment;
+    if (outcome == LIBPOOL_DISCARDED) job.task.when_full = LIBPOOL_WHEN_FULL_DISCARD;
+    rig.submit(job);
+    if (outcome == LIBPOOL_CANCELLED) libpool_future_cancel(job.future, 0);
+    REQUIRE(job.outcome() == outcome);
+  };
+  const Ids outcomes = {LIBPOOL_OK,        LIBPOOL_FAILED,  LIBPOOL_ABORTED,
+                        LIBPOOL_CANCELLED, LIBPOOL_EXPIRED, LIBPOOL_DISCARDED};
+  const Ids ranks = {0, 2, 2, 1, 1, 1};
+  const int first = GENERATE(range(0, 6));
+  const int second = GENERATE(range(0, 6));
+  endMemberAs(outcomes[first]);
+  CHECK(libpool_group_wait(group, kHangNs) == outcomes[first]);
+  endMemberAs(outcomes[second]);
+  CHECK(libpool_group_wait(group, kHangNs) == outcomes[ranks[second] > ranks[first] ? second : first]);
+}
+
+TEST_CASE("A walk that its group's cancel cut short does not report success", "[groups]") {
+  const bool failsLast = GENERATE(false, true);
+  const Group group = makeGroup();
+  int visited = 0;
   Rig rig;
-  rig.occupy({.group = group}, [] { return 1; });
-  libpool_future_cancel(rig.submit({.group = group}).future, 0);
-  CHECK(libpool_group_wait(group, 0) == LIBPOOL_TIMEOUT);
-  rig.openGates();
-  CHECK(libpool_group_wait(group, kHangNs) == LIBPOOL_CANCELLED);
-  rig.submit({.group = group});
-  CHECK(libpool_group_wait(group, kHangNs) == LIBPOOL_CANCELLED);
+  const Body visit = [&] {
+    if (++visited == 12) libpool_group_cancel(group, 0);
+    return rig.offerWithoutFuture(rig.job({.group = group}, visit)) != LIBPOOL_OK && failsLast;
+  };
+  rig.submit({.group = group}, visit);
+  CHECK(libpool_group_wait(group, kHangNs) == (failsLast ? LIBPOOL_FAILED : LIBPOOL_CANCELLED));
+  CHECK(visited == 12);
+}
+
+TEST_CASE("Any submit that a group's cancel refuses counts as cancelled, but the cancel alone does not", "[groups]") {
+  const Group group = makeGroup(LIBPOOL_GROUP_COLLECT);
+  Rig rig({.core_threads = 1, .queue_capacity = 1});
+  must(libpool_prestart(rig));
+  Job& job = rig.job({.group = group});
+  libpool_group_cancel(group, 1);
+  CHECK(libpool_group_wait(group, 0) == LIBPOOL_OK);
+  SECTION("to an idle pool") { CHECK(rig.offer(job) == LIBPOOL_CANCELLED); }
+  SECTION("to a full pool") { rig.occupy(), rig.submit(), (void)rig.offer(job); }
+  SECTION("with a delay") { job.task.delay_ns = kHour, (void)rig.offer(job); }
+  SECTION("as a batch") { libpool_submit_batch(rig, &job.task, &job.task.arg, 1, nullptr); }
+  CHECK(libpool_group_wait(group, 0) == LIBPOOL_CANCELLED);
+  CHECK(nextId(group, 0) == -LIBPOOL_EMPTY);
 }
 
 TEST_CASE("A refused task never joins its group", "[groups]") {

@@ -9,8 +9,6 @@
 namespace contract {
 namespace {
 
-void count(void* counter) { ++*static_cast<std::atomic<int>*>(counter); }
-
 TEST_CASE("Cancel ends a waiting task and frees its slot inside the call", "[interrupts]") {
   const uint32_t queue = eachStoringQueue();
   Rig rig({.core_threads = 1, .queue_capacity = 2, .queue = queue});
@@ -108,7 +106,8 @@ TEST_CASE("wake is called once however many interrupts come", "[interrupts]") {
   Gate registered;
   Gate mayReturn;
   Rig rig;
-  const Job& job = rig.run([&] { return libpool_on_interrupt(count, &wakes), registered.open(), mayReturn.wait(), 0; });
+  const Job& job =
+      rig.run([&] { return libpool_on_interrupt(countCall, &wakes), registered.open(), mayReturn.wait(), 0; });
   registered.wait();
   libpool_future_cancel(job.future, 0);
   CHECK(wakes == 0);
@@ -122,7 +121,7 @@ TEST_CASE("wake is called once however many interrupts come", "[interrupts]") {
 TEST_CASE("wake is called inside on_interrupt if the task is already interrupted", "[interrupts]") {
   std::atomic<int> wakes = 0;
   Rig rig;
-  Job& job = rig.occupy({}, [&] { return libpool_on_interrupt(count, &wakes), wakes.load(); });
+  Job& job = rig.occupy({}, [&] { return libpool_on_interrupt(countCall, &wakes), wakes.load(); });
   SECTION("by cancel") { libpool_future_cancel(job.future, 1); }
   SECTION("by shutdown_now") { libpool_shutdown_now(rig, nullptr, nullptr); }
   job.finish();
@@ -132,11 +131,11 @@ TEST_CASE("wake is called inside on_interrupt if the task is already interrupted
 TEST_CASE("NULL and the task's end both remove wake", "[interrupts]") {
   std::atomic<int> wakes = 0;
   Rig rig({.core_threads = 1});
-  const Job& first = rig.run([&] { return libpool_on_interrupt(count, &wakes); });
+  const Job& first = rig.run([&] { return libpool_on_interrupt(countCall, &wakes); });
   Gate ready;
   const bool registers = GENERATE(false, true);
   rig.run([&] {
-    if (registers) must(libpool_on_interrupt(count, &wakes)), must(libpool_on_interrupt(nullptr, nullptr));
+    if (registers) must(libpool_on_interrupt(countCall, &wakes)), must(libpool_on_interrupt(nullptr, nullptr));
     ready.open();
     return sleepUntilInterrupted();
   });

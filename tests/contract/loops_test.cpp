@@ -59,6 +59,18 @@ TEST_CASE("parallel_for uses the caller and several workers at once", "[loops]")
   CHECK(onCaller == 1);
 }
 
+TEST_CASE("In every range the current pool is the loop's", "[loops]") {
+  const Rig rig({.core_threads = 3});
+  Rig other;
+  Latch everyone(3);
+  const Body loop = [&] {
+    const libpool_t* const before = libpool_current();
+    const auto body = [&](size_t, size_t) { return everyone.arriveAndWait(), libpool_current() == rig ? 0 : 1; };
+    return parallelFor(rig, 3, 1, body) == LIBPOOL_OK && libpool_current() == before;
+  };
+  CHECK((GENERATE(false, true) ? other.inTask(loop) : loop()) == 1);
+}
+
 TEST_CASE("parallel_for is never refused for a full pool, and disturbs nothing in it", "[loops]") {
   const uint32_t policy = eachPolicy();
   std::atomic<int> fullCalls = 0;

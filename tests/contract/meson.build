@@ -4,6 +4,9 @@ topics = [
   'arguments',
   'batches',
   'blocking',
+  'deadlines',
+  'deep_inline',
+  'deep_waits',
   'ending',
   'futures',
   'groups',
@@ -17,8 +20,10 @@ topics = [
   'scheduling',
   'thread_failures',
   'threads',
+  'told',
   'tuning',
   'when_full',
+  'worker_index',
 ]
 
 sources = files('heap.cpp', 'rig.cpp')

@@ -4,23 +4,6 @@
 namespace contract {
 namespace {
 
-libpool_status_t takeNext(libpool_group_t* group, int64_t timeout) {
-  Future future;
-  return libpool_group_next(group, timeout, future.out());
-}
-
-// One of the three waits for a job, which must be the only member of a collecting group.
-using Wait = libpool_status_t (*)(const Job&, int64_t timeout);
-
-Wait eachWait() {
-  constexpr Wait kWaits[] = {
-      [](const Job& job, int64_t timeout) { return libpool_future_get(job.future, timeout, nullptr); },
-      [](const Job& job, int64_t timeout) { return libpool_group_wait(job.task.group, timeout); },
-      [](const Job& job, int64_t timeout) { return takeNext(job.task.group, timeout); },
-  };
-  return kWaits[GENERATE(0, 1, 2)];
-}
-
 using PoolWait = libpool_status_t (*)(libpool_t*, int64_t timeout);
 
 PoolWait eachPoolWait() { return GENERATE(false, true) ? libpool_wait_idle : libpool_await_termination; }
@@ -114,6 +97,26 @@ TEST_CASE_METHOD(Nesting, "A group's waiter runs its own pool's members from amo
   CHECK(other.runOrder() == Ids{0, 1});
 }
 
+TEST_CASE("A wait for the first of many leaves the members to free workers", "[nesting]") {
+  const uint32_t queue = eachQueue();
+  Rig rig({.core_threads = 8, .queue = queue});
+  must(libpool_prestart(rig));
+  for (int round = 0; round < 50; ++round) {
+    const Group group = makeGroup(LIBPOOL_GROUP_COLLECT);
+    Job& sleeper = rig.job({.group = group});
+    Job& quick = rig.job({.group = group});
+    Job& waiter = rig.job({}, [&] {
+      rig.submit(sleeper), rig.submit(quick);
+      const int first = nextId(group, LIBPOOL_FOREVER);
+      libpool_group_cancel(group, 1);
+      return first == quick.id ? 0 : 1;
+    });
+    sleeper.body = [&] { return waiter.ranHere() ? 1 : sleepUntilInterrupted(); };
+    REQUIRE(rig.submit(waiter).outcome() == LIBPOOL_OK);
+    rig.drain();
+  }
+}
+
 TEST_CASE("A nested task is a task of the pool, on the waiter's worker", "[nesting]") {
   Rig rig;
   libpool_stats_t stats = {};
@@ -124,14 +127,6 @@ TEST_CASE("A nested task is a task of the pool, on the waiter's worker", "[nesti
   CHECK(stats.running == 2);
   CHECK(stats.threads == 1);
   CHECK(isBalanced(stats));
-}
-
-TEST_CASE("A chain of a thousand nested waits finishes on one worker", "[nesting]") {
-  Rig rig({.core_threads = 1, .stack_size = 16 << 20});
-  int depth = 0;
-  const Body descend = [&] { return ++depth == 1000 ? LIBPOOL_OK : rig.run(descend).join(); };
-  CHECK(rig.run(descend).outcome() == LIBPOOL_OK);
-  CHECK(depth == 1000);
 }
 
 TEST_CASE("Each nested task has its own interrupt", "[nesting]") {

@@ -1,5 +1,6 @@
 #include "rig.h"
 
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -75,6 +76,8 @@ int64_t nowNs() { return std::chrono::nanoseconds(std::chrono::steady_clock::now
 
 void doNothing(void* /*arg*/) {}
 
+void countCall(void* counter) { ++*static_cast<std::atomic<int>*>(counter); }
+
 int succeed(void* /*arg*/, void** /*result*/) { return 0; }
 
 int sleepUntilInterrupted() {
@@ -114,6 +117,17 @@ std::jthread runUntilBlocked(std::function<void()> action) {
   return thread;
 }
 
+void onSmallStack(std::function<void()> action) {
+  const auto entry = [](void* arg) -> void* { return (*static_cast<decltype(action)*>(arg))(), nullptr; };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kSmallStack);
+  pthread_t thread;
+  if (pthread_create(&thread, &attributes, entry, &action) != 0) die("a thread could not be started");
+  pthread_attr_destroy(&attributes);
+  pthread_join(thread, nullptr);
+}
+
 libpool_status_t onDone(libpool_future_t* future, std::function<void(libpool_status_t)>& action) {
   const auto done = [](void* context, libpool_status_t outcome) {
     (*static_cast<std::function<void(libpool_status_t)>*>(context))(outcome);
@@ -144,6 +158,38 @@ int nextId(libpool_group_t* group, int64_t timeout) {
   Future future;
   const libpool_status_t status = libpool_group_next(group, timeout, future.out());
   return status == LIBPOOL_OK ? static_cast<Job*>(libpool_future_arg(future))->id : -status;
+}
+
+Job& asRun(Job& job) {
+  job.task.call = nullptr;
+  job.task.run = [](void* arg) { Rig::call(arg, nullptr); };
+  return job;
+}
+
+Job& startBeforeDeadline(const std::function<Job&(int64_t timeout)>& submit) {
+  for (int64_t timeout = kMoment; timeout < kHangNs; timeout *= 2) {
+    Job& job = submit(timeout);
+    if (eventually([&] { return job.poll() != LIBPOOL_TIMEOUT || job.runs > 0; }) && job.runs > 0) return job;
+  }
+  die("a task never started before its deadline");
+}
+
+libpool_status_t waitThroughFuture(const Job& job, int64_t timeout) {
+  return libpool_future_get(job.future, timeout, nullptr);
+}
+
+libpool_status_t takeNext(libpool_group_t* group, int64_t timeout) {
+  Future future;
+  return libpool_group_next(group, timeout, future.out());
+}
+
+Wait eachWait() {
+  constexpr Wait kWaits[] = {
+      waitThroughFuture,
+      [](const Job& job, int64_t timeout) { return libpool_group_wait(job.task.group, timeout); },
+      [](const Job& job, int64_t timeout) { return takeNext(job.task.group, timeout); },
+  };
+  return kWaits[GENERATE(0, 1, 2)];
 }
 
 libpool_status_t Job::finish() {

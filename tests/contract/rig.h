@@ -29,6 +29,8 @@ inline constexpr int64_t kHour = 3600 * LIBPOOL_SECOND;
 // A wait that is meant to run out.
 inline constexpr int64_t kMoment = 2 * LIBPOOL_MILLISECOND;
 
+inline constexpr uint64_t kSmallStack = 512 << 10;
+
 inline constexpr libpool_options_t kSerial = {.core_threads = 1, .flags = LIBPOOL_POOL_SERIAL};
 
 // Catch2 generators: the test runs once for each value.
@@ -38,11 +40,14 @@ uint32_t eachPolicy();
 
 int64_t nowNs();
 void doNothing(void* arg);
+void countCall(void* counter);  // a std::atomic<int>
 int succeed(void* arg, void** result);
 // A body that returns 1 once it is interrupted.
 int sleepUntilInterrupted();
 // Runs `action` on a new thread, and returns once that thread sleeps or has finished.
 std::jthread runUntilBlocked(std::function<void()> action);
+// Runs `action` to its end on a new thread with a stack of kSmallStack.
+void onSmallStack(std::function<void()> action);
 // The directories of /proc that describe this process's threads whose names start with `prefix`.
 std::vector<std::string> threadsNamed(const std::string& prefix);
 // A line of a thread's status file, without its label; empty if the thread is gone.
@@ -129,6 +134,7 @@ class Rig {
   void disown() { pool_.release(); }  // the pool has destroyed itself
 
  private:
+  friend Job& asRun(Job& job);
   static int call(void* arg, void** result);
   std::vector<Job*> jobs();
 
@@ -140,5 +146,16 @@ class Rig {
 };
 
 Job& jobWithResult(Rig& rig, libpool_task_t task = {});
+// Has the job submitted as a run function, which drops what its body returns.
+Job& asRun(Job& job);
+// A job that has started before its deadline. A slow machine can let a short one pass first, so `submit` is given
+// longer and longer time-outs.
+Job& startBeforeDeadline(const std::function<Job&(int64_t timeout)>& submit);
+
+// One of the three waits for a job, which must be the only member of a collecting group.
+using Wait = libpool_status_t (*)(const Job&, int64_t timeout);
+Wait eachWait();
+libpool_status_t waitThroughFuture(const Job& job, int64_t timeout);
+libpool_status_t takeNext(libpool_group_t* group, int64_t timeout);
 
 }  // namespace contract

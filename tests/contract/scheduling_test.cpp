@@ -111,56 +111,6 @@ TEST_CASE("The largest times neither overflow nor hold up a short timer", "[sche
   CHECK(rig.runOrder() == Ids{1, 2});
 }
 
-TEST_CASE("A deadline ends a waiting task while every worker is busy", "[scheduling]") {
-  Rig rig;
-  rig.occupy();
-  const int64_t delay = GENERATE(int64_t{0}, int64_t{1}, kHour);
-  const int64_t start = nowNs();
-  CHECK(rig.submit({.delay_ns = delay, .timeout_ns = kMoment}).outcome() == LIBPOOL_EXPIRED);
-  CHECK(nowNs() - start >= kMoment);
-  CHECK(rig.stats().cancelled == 1);
-  CHECK(isBalanced(rig.stats()));
-}
-
-TEST_CASE("A deadline interrupts a running task, which ends by its return value", "[scheduling]") {
-  const int error = GENERATE(0, 1);
-  Rig rig;
-  const Job& job = rig.submit({.timeout_ns = kMoment}, [=] { return sleepUntilInterrupted(), error; });
-  if (GENERATE(false, true)) libpool_shutdown(rig);
-  CHECK(job.outcome() == (error == 0 ? LIBPOOL_OK : LIBPOOL_EXPIRED));
-}
-
-TEST_CASE("A deadline reaches a task that its submitter runs", "[scheduling]") {
-  Rig rig({.max_threads = 1, .queue = LIBPOOL_QUEUE_HANDOFF, .when_full = LIBPOOL_WHEN_FULL_CALLER_RUNS});
-  rig.occupy();
-  CHECK(rig.submit({.timeout_ns = kMoment}, sleepUntilInterrupted).poll() == LIBPOOL_EXPIRED);
-}
-
-TEST_CASE("An expired task's callback cannot make the timer thread block or run a task", "[scheduling]") {
-  const uint32_t policy = GENERATE(as<uint32_t>{}, LIBPOOL_WHEN_FULL_BLOCK, LIBPOOL_WHEN_FULL_CALLER_RUNS);
-  Rig rig({.core_threads = 1, .queue_capacity = 1, .when_full = policy});
-  rig.occupy();
-  rig.submit();
-  libpool_status_t answer = -1;
-  Job& job = rig.job({.delay_ns = kHour, .timeout_ns = kMoment});
-  job.cleanup = [&] { answer = rig.offer(rig.job()); };
-  CHECK(rig.submit(job).outcome() == LIBPOOL_EXPIRED);
-  CHECK(answer == LIBPOOL_FULL);
-}
-
-TEST_CASE("A deadline ends a periodic series", "[scheduling]") {
-  Rig rig;
-  const int64_t period = GENERATE(int64_t{1000}, kHour);
-  CHECK(rig.submit({.period_ns = period, .timeout_ns = kMoment}).outcome() == LIBPOOL_EXPIRED);
-}
-
-TEST_CASE("The deadline of an ended task does not delay termination", "[scheduling]") {
-  Rig rig;
-  rig.submit({.timeout_ns = kHour});
-  libpool_shutdown(rig);
-  CHECK(libpool_await_termination(rig, kHangNs) == LIBPOOL_OK);
-}
-
 TEST_CASE("Due tasks grow a cached pool, and wait in a full one", "[scheduling]") {
   Rig rig({.max_threads = 2, .queue = LIBPOOL_QUEUE_HANDOFF, .when_full = LIBPOOL_WHEN_FULL_DISCARD});
   rig.occupy({.delay_ns = 1});
@@ -170,6 +120,23 @@ TEST_CASE("Due tasks grow a cached pool, and wait in a full one", "[scheduling]"
   CHECK(rig.stats().threads == 2);
   rig.openGates();
   CHECK(waiting.outcome() == LIBPOOL_OK);
+}
+
+TEST_CASE("Due tasks grow a pool when they would fill its queue, and not before", "[scheduling]") {
+  const uint32_t queue = eachStoringQueue();
+  Rig rig({.core_threads = 1, .max_threads = 8, .queue_capacity = 4, .queue = queue});
+  const auto settlesAfterHolding = [&](int jobs, uint32_t threads, uint64_t queued) {
+    for (int i = 0; i < jobs; ++i) rig.submit(rig.heldJob({.delay_ns = 1}));
+    return eventually(
+        [&] {
+          const libpool_stats_t stats = rig.stats();
+          return stats.delayed == 0 && stats.threads == threads && stats.running == threads && stats.queued == queued;
+        },
+        kHang / 2);
+  };
+  REQUIRE(settlesAfterHolding(5, 1, 4));
+  REQUIRE(settlesAfterHolding(2, 3, 4));
+  REQUIRE(settlesAfterHolding(73, 8, 72));
 }
 
 TEST_CASE("A delayed task takes no capacity and is never a victim, even when due", "[scheduling]") {

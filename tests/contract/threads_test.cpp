@@ -112,24 +112,65 @@ TEST_CASE("A stack size that cannot be had gives NO_THREAD", "[threads]") {
   CHECK(rig.offer(rig.job()) == LIBPOOL_NO_THREAD);
 }
 
-TEST_CASE("A worker takes the lowest free index, and keeps it through its hooks", "[threads]") {
-  Gate mayExit;
-  std::atomic<int> exiting = -1;
-  std::atomic<int> starting = -1;
-  Rig rig({.max_threads = 4, .keep_alive_ns = 1, .queue = LIBPOOL_QUEUE_HANDOFF},
-          {.workerStart = [&] { starting = libpool_worker_index(); },
-           .workerExit = [&] { exiting = libpool_worker_index(), mayExit.wait(); }});
-  const auto indexOfNewWorker = [&] { return rig.occupy(), starting.load(); };
-  CHECK(indexOfNewWorker() == 0);
-  Job& middle = rig.occupy({}, libpool_worker_index);
-  CHECK(indexOfNewWorker() == 2);
-  middle.finish();
-  CHECK(libpool_future_error(middle.future) == 1);
-  CHECK(eventually([&] { return exiting == 1; }));
-  CHECK(indexOfNewWorker() == 3);
-  mayExit.open();
-  must(reconfigure(rig, [](auto& options) { options.max_threads = 5; }));
-  CHECK(eventually([&] { return rig.inTask(libpool_worker_index) == 1; }));
+// Gives this thread a thread-local destructor.
+void atThreadExit(std::function<void()> action) {
+  thread_local struct Local {
+    ~Local() { action(); }
+    std::function<void()> action;
+  } local;
+  local.action = std::move(action);
+}
+
+TEST_CASE("Workers that leave run their thread-local destructors side by side", "[threads]") {
+  constexpr int kWorkers = 8;
+  Latch allLeaving(kWorkers);
+  Hooks hooks;
+  if (GENERATE(false, true)) hooks.spawn = [] { return true; };
+  Rig rig({.core_threads = kWorkers, .keep_alive_ns = 1}, hooks);
+  const bool exits = GENERATE(false, true);
+  for (int i = 0; i < kWorkers; ++i) {
+    rig.occupy({}, [&] {
+      atThreadExit([&] { allLeaving.arriveAndWait(); });
+      return exits ? (pthread_exit(nullptr), 0) : 0;
+    });
+  }
+  rig.openGates();
+  SECTION("after keep-alive") {
+    must(reconfigure(rig, [](auto& options) { options.core_threads = 0; }));
+  }
+  SECTION("after shutdown") { libpool_shutdown(rig); }
+  SECTION("in destroy") { rig.destroy(); }
+  CHECK(eventually([&] { return allLeaving.isOpen(); }, kHang / 2));
+}
+
+TEST_CASE("Threads that are slow to end do not pile up, however workers leave", "[threads]") {
+  constexpr int kMost = 4;
+  std::mutex mutex;
+  int alive = 0;
+  int mostAlive = 0;
+  int started = 0;
+  const auto count = [&](int change) {
+    const std::lock_guard lock(mutex);
+    started += change > 0;
+    mostAlive = std::max(mostAlive, alive += change);
+  };
+  const auto slowExit = [&] { std::this_thread::sleep_for(std::chrono::nanoseconds(5 * kMoment)), count(-1); };
+  enum Way { kKeepAlive, kThreadExit, kReconfigure };
+  const Way way = GENERATE(as<Way>{}, kKeepAlive, kThreadExit, kReconfigure);
+  CAPTURE(way);
+  Rig rig({.max_threads = kMost, .keep_alive_ns = way == kKeepAlive ? 1 : kHour},
+          {.workerStart = [&] { count(+1), atThreadExit(slowExit); }});
+  for (int round = 0; round < 25; ++round) {
+    for (int i = 0; i < kMost; ++i) rig.occupy({}, [=] { return way == kThreadExit ? (pthread_exit(nullptr), 0) : 0; });
+    rig.drain();
+    if (way == kReconfigure) must(reconfigure(rig, [](auto& options) { options.max_threads = 1; }));
+    if (way != kThreadExit) REQUIRE(eventually([&] { return rig.stats().threads <= 1; }));
+    must(reconfigure(rig, [](auto& options) { options.max_threads = kMost; }));
+  }
+  rig.destroy();
+  CHECK(started >= 25 * (kMost - 1));
+  CHECK(mostAlive <= 3 * kMost + 3);
+  CHECK(alive == 0);
 }
 
 }  // namespace
