@@ -76,6 +76,9 @@ void sleep(Nanos duration, Site site = Site());
 // Runs `action` with no switch of threads and no jump of the clock, unless it blocks.
 void runAlone(const std::function<void()>& action);
 
+// For a scenario that counts wakes: no futex wait ends for no reason from here on.
+void stopSpuriousWakes();
+
 Nanos now();
 std::uint64_t steps();  // scheduling points so far, the measure of CPU use
 std::size_t bytesInUse();

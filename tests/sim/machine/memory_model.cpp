@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "machine/arena.h"
+#include "machine/meter.h"
 #include "machine/scheduler.h"
 
 namespace sim {
@@ -132,6 +133,7 @@ void checkAndRecord(Word& word, const Access& access) {
 }
 
 void touch(const void* address, std::size_t size, const void* code, bool writes, bool atomic) {
+  meter::countAccess(size);
   std::size_t offset = arena::offsetOf(address);
   if (offset >= arena::kBytes) return;
   Access access = accessNow(code, writes, atomic);
@@ -214,6 +216,7 @@ void update(Cell cell, std::uint64_t value, Order order, const void* code) {
   History& history = historyOf(cell);
   readFrom(history.at(0), order);
   touch(cell.address, cell.size, code, true, true);
+  meter::noteUpdate(scheduler::lastSite(), newestValue(cell), value);
   append(cell, history, value, order, history.at(0).released);  // a read-modify-write continues a release sequence
   scheduler::trace("update", cell.address, value);
 }

@@ -25,6 +25,7 @@
 
 #include "machine/arena.h"
 #include "machine/memory_model.h"
+#include "machine/meter.h"
 
 namespace sim {
 namespace {
@@ -276,6 +277,7 @@ Outcome run(const Setup& setup, const std::function<void()>& body) {
   state.scenario = Random(3 * setup.seed + 1);
   model::reset(3 * setup.seed + 2);
   arena::reset();
+  meter::reset();
   state.policy = drawPolicy(state.schedule, setup.clock);
   state.cpus = state.schedule.pick({1, 4});
   Thread& first = createThread(body);
@@ -327,6 +329,8 @@ void runAlone(const std::function<void()>& action) {
   state.alone = false;
 }
 
+void stopSpuriousWakes() { state.policy.spuriousWakeOdds = 0; }
+
 Nanos now() { return state.now; }
 std::uint64_t steps() { return state.outcome.steps; }
 std::size_t bytesInUse() { return arena::bytesInUse(); }
@@ -352,7 +356,8 @@ void step(Site site) {
   reschedule();
 }
 
-void step() { step(self().site); }
+void step() { step(lastSite()); }
+Site lastSite() { return self().site; }
 
 void trace(const char* action, const void* address, std::uint64_t value) {
   if (!state.setup.trace) return;
@@ -380,6 +385,7 @@ void wake(const void* address, int count) {
     Thread& thread = threadSlots[(first + i) % state.started];
     if (thread.wait.futex != address) continue;
     unblock(thread);
+    meter::countWake();
     --count;
   }
 }

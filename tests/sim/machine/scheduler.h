@@ -10,6 +10,7 @@ namespace sim::scheduler {
 // A scheduling point: any other thread may run before this returns.
 void step(Site site);
 void step();  // at the same place in the source as this thread's last
+Site lastSite();
 
 // Prints what the current step did, if the run is traced.
 void trace(const char* action, const void* address, std::uint64_t value);

@@ -174,6 +174,23 @@ inline bool coinFlip() { return random().oneIn(2); }
 
 inline std::uint32_t storingQueue() { return random().oneIn(3) ? LIBPOOL_QUEUE_PRIORITY : LIBPOOL_QUEUE_FIFO; }
 
+// One worker, and room for one task or none.
+inline PoolSpec blockingPool() {
+  if (random().oneIn(3)) return {.queue = kHandOff, .whenFull = LIBPOOL_WHEN_FULL_BLOCK};
+  return {.capacity = 1, .queue = storingQueue(), .whenFull = LIBPOOL_WHEN_FULL_BLOCK};
+}
+
+inline void fill(Pool& pool, const Body& body = {}) {
+  while (pool.offer({.body = body, .future = true, .whenFull = LIBPOOL_WHEN_FULL_REJECT}).accepted()) {
+  }
+}
+
+inline void takeNext(const Group& group) {
+  libpool_future_t* future = nullptr;
+  CHECK_EQ(libpool_group_next(group.handle(), LIBPOOL_FOREVER, &future), LIBPOOL_OK);
+  libpool_future_release(future);
+}
+
 inline bool isOneOf(libpool_status_t status, std::initializer_list<libpool_status_t> allowed) {
   for (const libpool_status_t candidate : allowed) {
     if (status == candidate) return true;

@@ -19,17 +19,6 @@ inline PoolSpec elasticPool(std::uint32_t max) {
 
 inline PoolSpec anyPool() { return coinFlip() ? fixedPool(oneOrTwo()) : elasticPool(oneOrTwo()); }
 
-// One worker, and room for one task or none.
-inline PoolSpec blockingPool() {
-  if (random().oneIn(3)) return {.queue = kHandOff, .whenFull = LIBPOOL_WHEN_FULL_BLOCK};
-  return {.capacity = 1, .queue = storingQueue(), .whenFull = LIBPOOL_WHEN_FULL_BLOCK};
-}
-
-inline void fill(Pool& pool) {
-  while (pool.offer({.future = true, .whenFull = LIBPOOL_WHEN_FULL_REJECT}).accepted()) {
-  }
-}
-
 inline TaskSpec anyTask() { return {.future = coinFlip()}; }
 
 inline void prestart(Pool& pool) {
