@@ -22,8 +22,9 @@ import java.util.stream.Collectors;
  * Plays seeded scripts of gated tasks on the JDK's ThreadPoolExecutor, and records what it did, for replay.cpp.
  *
  * <p>Each line is "command | answer | state once the pool has settled". The scripts stay clear of libpool's
- * deliberate differences: an unbounded queue has equal core and maximum sizes, a cancel also removes the task from
- * the queue, a submit after shutdown is refused under any policy, and a hand-off queue never discards the oldest.
+ * deliberate differences: an unbounded queue has equal core and maximum sizes, a bounded one has a core thread if
+ * the pool can grow, a cancel also removes the task from the queue, a submit after shutdown is refused under any
+ * policy, and a hand-off queue never discards the oldest.
  */
 public final class Recorder {
   private static final int STEPS = 50;
@@ -124,7 +125,11 @@ public final class Recorder {
   }
 
   private int randomCore(int max) {
-    return kind == QueueKind.BOUNDED || kind == QueueKind.HANDOFF ? random.nextInt(max + 1) : max;
+    if (kind == QueueKind.UNBOUNDED || kind == QueueKind.PRIORITY) {
+      return max;
+    }
+    int least = kind == QueueKind.BOUNDED && max > 1 ? 1 : 0;
+    return least + random.nextInt(max + 1 - least);
   }
 
   private BlockingQueue<Runnable> newQueue() {

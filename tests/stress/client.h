@@ -19,7 +19,7 @@ namespace stress {
 // A roomy pool is rarely full or short of threads, and so is fast; a tight one takes the slow paths all the time.
 inline void chooseTuning(libpool_options_t& options, bool roomy, Random& random) {
   const bool serial = (options.flags & LIBPOOL_POOL_SERIAL) != 0;
-  options.max_threads = serial ? 1 : 1 + random.below(4);
+  options.max_threads = serial ? 1 : 1 + random.below(kMostThreads);
   options.core_threads = random.below(options.max_threads + 1);
   options.keep_alive_ns = roomy ? random.pick<int64_t>({0, LIBPOOL_MILLISECOND}) : random.pick<int64_t>({0, 1, 50'000});
   options.queue_capacity = roomy ? random.pick<uint64_t>({0, 0, 1000, 20'000}) : random.pick<uint64_t>({0, 1, 2, 30});
@@ -132,6 +132,10 @@ class Client {
     Ticket& ticket = take(2).front();  // the second is for a child
     ticket.behaviour = anyBehaviour();
     libpool_task_t task = ticket.describe();
+    if (ticket.behaviour == Behaviour::kNap && random_.oneIn(2)) {
+      task.call = nullptr;
+      task.run = Ticket::run;
+    }
     task.priority = anyPriority();
     if (random_.oneIn(4)) task.group = group_;
     if (random_.oneIn(roomy_ ? 200 : 8)) task.delay_ns = random_.below(100 * kMicrosecond);

@@ -19,12 +19,13 @@ inline void require(bool holds, const char* promise) {
 }
 
 inline constexpr int64_t kMicrosecond = 1000;
+inline constexpr int32_t kMostThreads = 4;
 
 enum class Behaviour : uint8_t {
   kSucceed,
   kFail,
   kGiveResult,
-  kNap,         // fails if it is interrupted
+  kNap,         // does not succeed if it is told of an interrupt
   kSpawn,       // submits the next ticket
   kForkJoin,    // submits the next ticket and waits for it
   kThrow,       // needs someone to tell
@@ -70,6 +71,7 @@ struct Ticket {
     Ticket& ticket = of(arg);
     require(ticket.releases == 0, "a task does not run after it has ended");
     require(!ticket.running, "runs of one task do not overlap");
+    require(libpool_worker_index() < kMostThreads, "a worker's index is below max_threads");
     ++ticket.runs;
     ticket.running = true;
     const int error = ticket.behave(result);
@@ -148,7 +150,7 @@ struct Ticket {
     const bool cutShort = libpool_sleep(20 * kMicrosecond) == LIBPOOL_INTERRUPTED;
     support::must(libpool_on_interrupt(nullptr, nullptr));
     require(!(cutShort || woken) || libpool_interrupted() != 0, "only an interrupt wakes a task");
-    return cutShort ? 1 : 0;
+    return cutShort || woken ? 1 : 0;
   }
 
   int submitChild() {
