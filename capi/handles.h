@@ -18,8 +18,15 @@ inline libpool_future_t* wrap(Task* task) { return reinterpret_cast<libpool_futu
 inline libpool_group_t* wrap(Group* group) { return reinterpret_cast<libpool_group_t*>(group); }
 
 template <typename Handle>
+bool isLive(Handle* handle) {
+  // A freed record's first word stays in use, as a link.
+  if (handle != nullptr) os::checkers::checkInUse(handle, 2 * sizeof(std::uint64_t));
+  return handle != nullptr;
+}
+
+template <typename Handle>
 bool isUsable(Handle* handle) {
-  return handle != nullptr && !unwrap(handle).inherited();
+  return isLive(handle) && !unwrap(handle).inherited();
 }
 
 // Why a call with this handle, and perhaps a bad argument, was refused.

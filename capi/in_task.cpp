@@ -9,12 +9,11 @@ libpool_t* libpool_current(void) {
   return frame != nullptr ? wrap(&frame->pool) : nullptr;
 }
 
-int32_t libpool_worker_index(void) {
-  const Frame* worker = Frame::find([](const Frame& frame) { return frame.workerIndex >= 0; });
-  return worker != nullptr ? worker->workerIndex : -1;
-}
+int32_t libpool_worker_index(void) { return Frame::workerIndex(); }
 
 int libpool_interrupted(void) { return Executor::interrupted() ? 1 : 0; }
+
+int libpool_told_of_interrupt(void) { return Executor::toldOfInterrupt() ? 1 : 0; }
 
 libpool_status_t libpool_sleep(int64_t duration_ns) { return Executor::sleep(duration_ns); }
 

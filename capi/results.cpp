@@ -6,7 +6,9 @@ using namespace libpool::capi;
 
 namespace {
 
-bool hasEnded(libpool_future_t* future) { return isUsable(future) && unwrap(future).ended(); }
+bool hasEnded(libpool_future_t* future) {
+  return isUsable(future) && Executor::await(unwrap(future), 0) != LIBPOOL_TIMEOUT;
+}
 
 bool collects(libpool_group_t* group) { return isUsable(group) && unwrap(group).collects(); }
 
@@ -29,7 +31,7 @@ const char* libpool_future_message(libpool_future_t* future) {
 }
 
 void* libpool_future_arg(libpool_future_t* future) {
-  return future != nullptr ? unwrap(future).job().work.argument : nullptr;
+  return isLive(future) ? unwrap(future).job().work.argument : nullptr;
 }
 
 int libpool_future_cancel(libpool_future_t* future, int interrupt) {
@@ -42,7 +44,7 @@ libpool_status_t libpool_future_on_done(libpool_future_t* future, void (*done)(v
 }
 
 libpool_future_t* libpool_future_retain(libpool_future_t* future) {
-  if (future != nullptr) unwrap(future).retain();
+  if (isLive(future)) unwrap(future).retain();
   return future;
 }
 

@@ -439,7 +439,8 @@ libpool_status_t libpool_submit_batch(libpool_t *pool, const libpool_task_t *tas
  *   OK         Every range ran and returned 0.
  *   FAILED     A range returned non-zero, which stopped the loop.
  *   ABORTED    A range threw, which stopped the loop.
- *   SHUT_DOWN  The pool was shut down before the call, and no range ran. */
+ *   SHUT_DOWN  The pool was shut down before the call, and no range ran.
+ *   NO_MEMORY  Nested loops and waits have nearly used up the stack, and no range ran. */
 libpool_status_t libpool_parallel_for(libpool_t *pool, size_t count, size_t grain,
                                       int (*body)(void *arg, size_t begin, size_t end), void *arg);
 
@@ -551,6 +552,10 @@ int32_t libpool_worker_index(void);
 
 /* Returns 1 if this task has been interrupted, and otherwise 0. Asking does not clear the interrupt. */
 int libpool_interrupted(void);
+
+/* Returns 1 if this task or loop range has been told of its interrupt, and otherwise 0. It does not itself tell.
+ * A call function that wraps other code can return this, to end as a run task would. */
+int libpool_told_of_interrupt(void);
 
 /* Sleeps. Outside a task, nothing interrupts it.
  * Returns OK when the time has passed, or INTERRUPTED as soon as this task is interrupted. */

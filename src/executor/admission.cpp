@@ -55,6 +55,7 @@ libpool_status_t Executor::submitBatch(libpool_task_t description, void* const* 
   Job job{{description.run, description.call, nullptr, description.destroy_arg}};
   for (std::size_t next = 0; next < count; accepted = next) {
     if (plain) {
+      os::checkers::release(startToken(job));
       os::Wake wake;
       const os::Locked locked(submitLock_);
       const std::size_t end = next + std::min(count - next, kBatchPerLock);
@@ -76,6 +77,9 @@ libpool_status_t Executor::submitBatch(libpool_task_t description, void* const* 
 
 libpool_status_t Executor::admit(const libpool_task_t& description, Task* task, libpool_future_t** future) {
   Submission submission(description, task);
+  os::checkers::ignoreRaces(&submission, sizeof submission);
+  os::checkers::release(startToken(submission.job));
+  submission.awaitable = future != nullptr || description.group != nullptr;
   const absl::Cleanup undo = [&] {
     if (submission.status == LIBPOOL_OK) return;
     if (future != nullptr) *future = nullptr;
@@ -83,22 +87,29 @@ libpool_status_t Executor::admit(const libpool_task_t& description, Task* task, 
   };
   if (const Step step = planUnderLocks(submission); step != Step::kDone) {
     whilePinned(Frame::Role::kCallback, [&] {
-      // The group must let go of room_ while the pool is still pinned.
-      const absl::Cleanup leaveGroup = [&] { submission.groupVisit.reset(); };
+      // For a thread that a callback ends while it stands in the line.
+      const absl::Cleanup leaveLine = [&] {
+        if (!submission.blocked || submission.done) return;
+        const os::Locked locked(submitLock_);
+        roomLine_.remove(*submission.blocked);
+      };
       carryThrough(submission, step);
     });
   }
+  if (submission.status == LIBPOOL_CANCELLED) submission.group->noteRefusal();
   return submission.status;
 }
 
 // Pins the pool at the first step that is not the last.
 Executor::Step Executor::planUnderLocks(Submission& submission) {
-  const absl::Cleanup wake = [&] { submission.wake = {}; };
+  const absl::Cleanup wake = [&] { submission.wakes = {}; };
   const os::Locked locked(submitLock_);
   const os::Locked bothLocked(takeLock_);
   const Step step = plan(submission);
   if (step != Step::kDone && !std::exchange(submission.pinned, true)) ++pins_;
   if (countsAsRejected(submission.status)) ++rejected_;
+  submission.done = submission.status != LIBPOOL_EMPTY;
+  if (submission.blocked && submission.done) roomLine_.remove(*submission.blocked);
   return step;
 }
 
@@ -111,14 +122,28 @@ void Executor::carryThrough(Submission& submission, Step step) {
         return runInline(submission.job);
       case Step::kDiscard:
         return endUnrun(submission.victim, LIBPOOL_DISCARDED);
-      case Step::kStartWorker: {
-        // A start that fails, even by ending this thread, takes the acceptance back.
-        const libpool_status_t ifStarted = std::exchange(submission.status, LIBPOOL_EMPTY);
-        submission.mayStartWorker = addWorker(*submission.worker);
-        if (submission.mayStartWorker) submission.status = ifStarted;
-        if (submission.status == LIBPOOL_OK) return;
+      case Step::kPlanAgain:
+        os::giveWay();
         break;
-      }
+      case Step::kStartWorker:
+        submission.mayStartWorker = addWorker(*submission.worker);
+        break;
+      case Step::kStartWorkerWithTask:
+        // A start that fails, even by ending this thread, takes the acceptance back.
+        submission.status = LIBPOOL_EMPTY;
+        submission.mayStartWorker = addWorker(*submission.worker);
+        if (!submission.mayStartWorker) break;
+        submission.status = LIBPOOL_OK;
+        return;
+      case Step::kAwaitStart:
+        startDecided_.wait(submission.ticket, os::kForever);
+        break;
+      case Step::kCheckStack:
+        submission.hasStack = Frame::hasStackForInlineRun();
+        break;
+      case Step::kPauseForRoom:
+        pauseForRoom();
+        break;
       case Step::kStartTimer:
         submission.mayStartTimer = startTimerThread();
         break;
@@ -126,13 +151,18 @@ void Executor::carryThrough(Submission& submission, Step step) {
         if (!askPolicy(submission)) return;
         break;
       case Step::kWaitForRoom:
-        waitForRoom(submission);
+        submission.blocked->changed.wait(submission.ticket, submission.blockDeadline,
+                                         os::Event::Spin{submission.spins});
+        submission.waitedForRoom = true;
         break;
     }
   }
 }
 
 Executor::Step Executor::plan(Submission& submission) {
+  if (submission.status != LIBPOOL_EMPTY) return Step::kDone;  // answered while it stood in the line
+  if (submission.blocked) RoomLine::passOn(*submission.blocked);
+  if (std::exchange(submission.waitedForRoom, false) && workerCount() == 0) submission.mayStartWorker = true;
   if (state() != RunState::kRunning) return submission.refuse(LIBPOOL_SHUT_DOWN);
   if (submission.group != nullptr && submission.group->cancelled()) return submission.refuse(LIBPOOL_CANCELLED);
   if (submission.has(Task::kExempt) && closing_) return submission.refuse(LIBPOOL_SHUT_DOWN);
@@ -140,24 +170,37 @@ Executor::Step Executor::plan(Submission& submission) {
     // Only a running timer thread is relied on: a start may fail. The starter's own callback cannot wait for it.
     return submission.mayStartTimer ? Step::kStartTimer : submission.refuse(LIBPOOL_NO_THREAD);
   }
+  if (deepRuns_ > 0 && submission.awaitable && !submission.has(Task::kNeverInline) &&
+      Frame::inside(this, Frame::Role::kRunner) && !Frame::hasStackForSubtask()) {
+    return submission.refuse(LIBPOOL_NO_MEMORY);
+  }
   if (submission.has(Task::kExempt)) return planDelay(submission);
 
-  const bool room = hasRoom();
+  const bool servedOthers = !roomLine_.empty() && serveRoomLine(submission.wakes);
+  if (submission.status != LIBPOOL_EMPTY) return Step::kDone;
+  if (servedOthers) return Step::kPlanAgain;
+  const bool room = roomLine_.empty() && hasRoom();
   if (submission.mayStartWorker && belowMax() &&
       (belowCore() || !room || (growsFirst() && inFlight() >= workerCount()))) {
     if (Worker* worker = reserveWorker()) return planWorker(submission, *worker);
     submission.mayStartWorker = false;
   }
   if (workerCount() == 0) return submission.refuse(LIBPOOL_NO_THREAD);
+  // A start that is under way may fail. A thread inside spawn_thread cannot wait for it: it may be its own.
+  if (startedWorkers_ == 0 && !Frame::inside(this, Frame::Role::kStarting)) {
+    submission.ticket = startDecided_.ticket();
+    return Step::kAwaitStart;
+  }
   if (!room) return planWhenFull(submission);
-  acceptIntoQueue(submission);
+  acceptIntoQueue(submission, submission.wakes);
   return Step::kDone;
 }
 
 Executor::Step Executor::planWorker(Submission& submission, Worker& worker) {
   submission.worker = &worker;
-  // Tasks can be left queued when a start fails; in a serial pool the newcomer may not pass them.
-  if (serial() && queue_.size() > 0) return Step::kStartWorker;
+  // The newcomer may not pass the line for room, nor a serial pool's tasks that a failed start left queued. And a
+  // worker that has to wait for an index must hold no task that the index's owner could be waiting for.
+  if (!roomLine_.empty() || (serial() && queue_.size() > 0) || worker.index < 0) return Step::kStartWorker;
   if (!accept(submission, Task::Phase::kRunning)) {
     unreserveWorker(worker);
     return Step::kDone;
@@ -165,7 +208,7 @@ Executor::Step Executor::planWorker(Submission& submission, Worker& worker) {
   ++dispatched_;
   worker.first = submission.job;
   worker.tally.running.add(1);
-  return Step::kStartWorker;
+  return Step::kStartWorkerWithTask;
 }
 
 // All that can fail comes first, so that a refusal changes nothing.
@@ -182,8 +225,8 @@ bool Executor::accept(Submission& submission, Task::Phase phase) {
     }
     if (task->is(Task::kTimed)) task->timing().order = timersNumbered_++;
     if (task->is(Task::kExpires)) {
-      addTimer(deadlines_, os::later(submission.submitted, submission.description.timeout_ns), *task,
-               submission.submitted);
+      task->expiry().deadline = submission.deadline();
+      addTimer(deadlines_, submission.deadline(), *task, submission.submitted);
     }
   }
   ++accepted_;
@@ -191,13 +234,20 @@ bool Executor::accept(Submission& submission, Task::Phase phase) {
   return true;
 }
 
-bool Executor::acceptIntoQueue(Submission& submission) {
+// Whether nothing but room is lacking.
+bool Executor::mayQueue(const Submission& submission) const {
+  return state() == RunState::kRunning && startedWorkers_ > 0 &&
+         (!submission.has(Task::kTimed) || timerThread_ == TimerThread::kRunning);
+}
+
+bool Executor::acceptIntoQueue(Submission& submission, Wakes& wakes) {
   if (!queue_.reserve()) {
     submission.refuse(LIBPOOL_NO_MEMORY);
     return false;
   }
   if (!accept(submission, Task::Phase::kQueued)) return false;
-  submission.wake = enqueue(submission.job);
+  wakes.worker.add(enqueue(submission.job));
+  queue_.keepInboxShort();
   return true;
 }
 
@@ -210,15 +260,19 @@ void Executor::unaccept(const Job& job) {
   if (Group* group = job.task->group()) group->withdraw(*job.task);
 }
 
-// Queues a task that is never refused, and returns the worker to start for it, if a new task would have got one.
-Worker* Executor::enqueueExempt(Task& task, os::Wake& wake) {
+// Queues a task that is never refused. True if a new task would have got a new worker.
+bool Executor::enqueueExempt(Task& task, os::Wake& wake) {
   bool grows = belowMax() && (belowCore() || inFlight() >= workerCount());
   if (grows && !belowCore() && !growsFirst()) {
     const os::Locked locked(takeLock_);
-    grows = !hasRoom();
+    grows = queueIsFull();
   }
   wake = enqueue({.task = &task});
-  return grows ? reserveWorker() : nullptr;
+  if (queue_.inboxIsLong()) {
+    const os::Locked locked(takeLock_);
+    queue_.keepInboxShort();
+  }
+  return grows;
 }
 
 }  // namespace libpool

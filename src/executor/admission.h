@@ -14,12 +14,17 @@ inline os::Wake Executor::enqueue(const Job& job) {
 
 // Touches nothing of the pool after the unlock: by then the task may have run, and destroyed the pool.
 inline bool Executor::tryQueueAtOnce(const Job& job) {
+  os::checkers::release(startToken(job));
   os::Wake wake;
   const os::Locked locked(submitLock_);
   if (ABSL_PREDICT_FALSE(!mayQueueAtOnce() || !queue_.reserve())) return false;
   if (job.task != nullptr && job.task->is(Task::kGrouped) && !job.task->group()->join(*job.task)) return false;
   ++accepted_;
   wake = enqueue(job);
+  if (job.task != nullptr && queue_.inboxIsLong()) {
+    const os::Locked bothLocked(takeLock_);
+    queue_.keepInboxShort();
+  }
   return true;
 }
 

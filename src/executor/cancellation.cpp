@@ -41,9 +41,13 @@ void Executor::carryOut(const Task::Duty& duty, libpool_status_t outcome) {
 void Executor::retract(Task& task, Task::Phase from) {
   if (from == Task::Phase::kDelayed) return delays_.remove(task);
   takeLock_.lock();
-  queue_.remove(task);
+  if (DeferredTask* deferred = task.deferral()) {
+    roomLine_.take(*deferred);
+  } else {
+    queue_.remove(task);
+  }
   takeLock_.unlock();
-  wakeBlockedSubmitters();
+  offerRoom();
 }
 
 // For a job that leaves the queue or the delays, and that the caller goes on to end unrun.
@@ -55,13 +59,26 @@ void Executor::moveOutside(const Job& job, Task::Phase from) {
 
 bool Executor::evictQueued(Job& job) {
   const os::Locked locked(takeLock_);
-  if (!queue_.take(job, Task::Phase::kClaimed)) return false;
+  bool evicted = queue_.take(job, Task::Phase::kClaimed);
+  while (!evicted && roomLine_.deferredCount() > 0) {
+    job = roomLine_.take(*roomLine_.firstDeferred());
+    evicted = job.task == nullptr || job.task->move(Task::Phase::kQueued, Task::Phase::kClaimed);
+  }
+  if (!evicted) return false;
   moveOutside(job, Task::Phase::kQueued);
   return true;
 }
 
+// Drops the lock for a while if distant timers must be sorted first.
 bool Executor::evictDelayed(Job& job) {
   while (!delays_.empty()) {
+    if (!delays_.canPop()) {
+      delays_.sortSome();
+      submitLock_.unlock();
+      os::giveWay();
+      submitLock_.lock();
+      continue;
+    }
     Task& task = delays_.pop();
     if (!task.move(Task::Phase::kDelayed, Task::Phase::kClaimed)) continue;
     job = task.job();

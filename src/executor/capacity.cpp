@@ -14,7 +14,9 @@ std::uint64_t excess(std::uint64_t of, std::uint64_t over) { return of > over ? 
 
 bool Executor::unbounded() const { return tuning_.queue_capacity == 0 && tuning_.queue != LIBPOOL_QUEUE_HANDOFF; }
 
-bool Executor::growsFirst() const { return unbounded() || hasFlag(tuning_, LIBPOOL_POOL_GROW_FIRST); }
+bool Executor::growsFirst() const {
+  return unbounded() || tuning_.core_threads == 0 || hasFlag(tuning_, LIBPOOL_POOL_GROW_FIRST);
+}
 
 bool Executor::belowCore() const { return workerCount() < std::max(tuning_.core_threads, 1U); }
 
@@ -27,18 +29,28 @@ std::uint64_t Executor::inFlight() const { return dispatched_ - finishedJobs(); 
 
 std::uint64_t Executor::freeWorkers() const {
   // A worker above max_threads leaves instead of taking another task.
-  return excess(std::min(workerCount(), tuning_.max_threads), inFlight() - queue_.size());
+  return excess(std::min(workerCount(), tuning_.max_threads), inFlight() - waitingJobs());
 }
 
+std::uint64_t Executor::waitingJobs() const { return queue_.size() + roomLine_.deferredCount(); }
+
+// Exempt tasks take no room in the queue, but they do use up free workers.
+std::uint64_t Executor::freeForOrdinaryTasks() const { return excess(freeWorkers(), queue_.exempt()); }
+
 bool Executor::hasRoom() const {
-  // Exempt tasks take no room in the queue, but they do use up free workers.
-  return unbounded() || queue_.size() - queue_.exempt() <
-                            saturatingSum(tuning_.queue_capacity, excess(freeWorkers(), queue_.exempt()));
+  return unbounded() || queue_.size() - queue_.exempt() < saturatingSum(tuning_.queue_capacity, freeForOrdinaryTasks());
+}
+
+// Counting exempt tasks too, which make the pool grow as others do.
+bool Executor::queueIsFull() const {
+  return !unbounded() && waitingJobs() >= saturatingSum(tuning_.queue_capacity, freeWorkers());
 }
 
 // Works out how many more tasks are sure to be simply queued, so that a submit need not read the workers' cache line.
 bool Executor::refreshQueueAtOnce() {
-  if (state() != RunState::kRunning || belowCore()) return false;
+  if (state() != RunState::kRunning || belowCore() || startedWorkers_ == 0 || !roomLine_.empty() || deepRuns_ > 0) {
+    return false;
+  }
   std::uint64_t mostInFlight = std::min(workerCount(), tuning_.max_threads);
   if (!(belowMax() && growsFirst())) {
     mostInFlight = unbounded() ? UINT64_MAX : saturatingSum(mostInFlight, tuning_.queue_capacity);

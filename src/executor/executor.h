@@ -29,16 +29,24 @@
 #include "executor/worker.h"
 #include "libpool.h"
 #include "os/thread_setup.h"
+#include "queue/room_line.h"
 #include "queue/task_queue.h"
 #include "queue/timer_heap.h"
-#include "task/group.h"
+#include "task/group_visit.h"
 
 #define LIBPOOL_REQUIRES ABSL_EXCLUSIVE_LOCKS_REQUIRED
 
 namespace libpool {
 
+// Made under the locks, and fired after them.
+struct Wakes {
+  os::Wake worker;
+  os::Wake submitter;
+};
+
 class Executor {
  public:
+  enum class Step;
   struct Reclaim {
     void (*call)(void* context, const libpool_task_t* task);
     void* context;
@@ -50,10 +58,10 @@ class Executor {
 
   // ---- tuning.cpp ----
   static Executor* create(const libpool_options_t& options);  // null on exhaustion
-  Executor(const libpool_options_t& resolved, os::Text name);
+  Executor(const libpool_options_t& resolved, os::Text name, RecordStore::Owner records);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
-  ~Executor();
+
   libpool_options_t options();
   libpool_status_t reconfigure(const libpool_options_t& options);
   libpool_status_t prestart();
@@ -74,8 +82,10 @@ class Executor {
 
   // ---- interrupts.cpp, for the task that this thread is running ----
   static bool interrupted();
+  static bool toldOfInterrupt();
   static libpool_status_t sleep(os::Nanos duration);
   static libpool_status_t onInterrupt(Interrupt::Call call);
+  LIBPOOL_SLOW_PATH static void stopListening(Frame& frame);
 
   // ---- waits.cpp ----
   static libpool_status_t await(Task& task, os::Nanos timeout);
@@ -94,8 +104,6 @@ class Executor {
   [[nodiscard]] const libpool_options_t& fixed() const { return fixed_; }
 
  private:
-  struct Submission;
-  enum class Step;
   enum class TimerThread { kNone, kStarting, kRunning };
 
   struct Ending {
@@ -113,6 +121,9 @@ class Executor {
   std::uint64_t finishedJobs() const;
   std::uint64_t inFlight() const LIBPOOL_REQUIRES(submitLock_);
   std::uint64_t freeWorkers() const LIBPOOL_REQUIRES(submitLock_, takeLock_);
+  std::uint64_t freeForOrdinaryTasks() const LIBPOOL_REQUIRES(submitLock_, takeLock_);
+  std::uint64_t waitingJobs() const LIBPOOL_REQUIRES(submitLock_);
+  bool queueIsFull() const LIBPOOL_REQUIRES(submitLock_, takeLock_);
   bool hasRoom() const LIBPOOL_REQUIRES(submitLock_, takeLock_);
   bool unbounded() const LIBPOOL_REQUIRES(submitLock_);
   bool growsFirst() const LIBPOOL_REQUIRES(submitLock_);
@@ -123,7 +134,7 @@ class Executor {
   // ---- admission.h and admission.cpp ----
   bool tryQueueAtOnce(const Job& job);
   os::Wake enqueue(const Job& job) LIBPOOL_REQUIRES(submitLock_);
-  Worker* enqueueExempt(Task& task, os::Wake& wake) LIBPOOL_REQUIRES(submitLock_);
+  bool enqueueExempt(Task& task, os::Wake& wake) LIBPOOL_REQUIRES(submitLock_);
   bool needsRecord(const libpool_task_t& description) const;
   Task* createRecord(const libpool_task_t& description, unsigned traits, std::uint32_t references);
   LIBPOOL_SLOW_PATH libpool_status_t admitPlain(libpool_run_fn run, libpool_call_fn call, void* argument);
@@ -133,21 +144,29 @@ class Executor {
   Step plan(Submission& submission) LIBPOOL_REQUIRES(submitLock_, takeLock_);
   Step planWorker(Submission& submission, Worker& worker) LIBPOOL_REQUIRES(submitLock_);
   bool accept(Submission& submission, Task::Phase phase) LIBPOOL_REQUIRES(submitLock_);
-  bool acceptIntoQueue(Submission& submission) LIBPOOL_REQUIRES(submitLock_);
+  bool mayQueue(const Submission& submission) const LIBPOOL_REQUIRES(submitLock_);
+  bool acceptIntoQueue(Submission& submission, Wakes& wakes) LIBPOOL_REQUIRES(submitLock_, takeLock_);
   void unaccept(const Job& job) LIBPOOL_REQUIRES(submitLock_);
 
   // ---- when_full.cpp ----
   Step planWhenFull(Submission& submission) LIBPOOL_REQUIRES(submitLock_, takeLock_);
-  Step planInline(Submission& submission) LIBPOOL_REQUIRES(submitLock_);
+  Step planInline(Submission& submission) LIBPOOL_REQUIRES(submitLock_, takeLock_);
+  Step planDiscard(Submission& submission, std::uint32_t policy) LIBPOOL_REQUIRES(submitLock_, takeLock_);
+  Step planDeferral(Submission& submission) LIBPOOL_REQUIRES(submitLock_, takeLock_);
   Step planBlock(Submission& submission) LIBPOOL_REQUIRES(submitLock_, takeLock_);
   bool askPolicy(Submission& submission);
-  void waitForRoom(Submission& submission);
-  void wakeBlockedSubmitters() LIBPOOL_REQUIRES(submitLock_);
+  static void pauseForRoom();
+  bool serveRoomLine(Wakes& wakes) LIBPOOL_REQUIRES(submitLock_, takeLock_);
+  LIBPOOL_SLOW_PATH void lockAndServeRoomLine();
+  void offerRoom() LIBPOOL_REQUIRES(submitLock_);
 
   // ---- workers.cpp ----
   Worker* reserveWorker() LIBPOOL_REQUIRES(submitLock_);
   void unreserveWorker(Worker& worker) LIBPOOL_REQUIRES(submitLock_);
   bool addWorker(Worker& worker);
+  void confirmStart(Worker& worker) LIBPOOL_REQUIRES(submitLock_);
+  void countFailedStart() LIBPOOL_REQUIRES(submitLock_);
+  bool growForWaitingTasks();
   void serveAsWorker(Worker& worker);
   LIBPOOL_FAST_PATH void runWorker(Runner& runner);
   bool getTask(Runner& runner, Job& job);
@@ -170,8 +189,8 @@ class Executor {
   void stopSearching(Worker& worker);
   bool park(Worker& worker, bool leavesQueueToOthers = false);
   os::Wake signalWork() LIBPOOL_REQUIRES(submitLock_);
-  LIBPOOL_SLOW_PATH os::Wake wakeWorker() LIBPOOL_REQUIRES(submitLock_);
-  void wakeAllWorkers() LIBPOOL_REQUIRES(submitLock_);
+  LIBPOOL_SLOW_PATH os::Wake wakeWorker(Worker& worker) LIBPOOL_REQUIRES(submitLock_);
+  void wakeAllWorkers();
   std::uint32_t setSearchToken(Worker& worker, std::uint32_t token);
   void noteSleepers() LIBPOOL_REQUIRES(submitLock_);
   bool workIsOver() const LIBPOOL_REQUIRES(submitLock_);
@@ -180,7 +199,8 @@ class Executor {
   bool launch(Worker& thread);
   static void threadMain(void* worker);
   void prepareThread(Worker& thread) const;
-  void joinPredecessor(Worker& thread);
+  bool tryToLeave(Worker& thread) LIBPOOL_REQUIRES(submitLock_);
+  void leave(Worker& thread);
   void join(Worker& thread);
   bool onDepartedThread() const LIBPOOL_REQUIRES(submitLock_);
   void dispose();
@@ -210,12 +230,12 @@ class Executor {
   // ---- interrupts.cpp ----
   LIBPOOL_SLOW_PATH static bool isInterrupted(const Frame& frame);
   static void deliver(Frame& listener);
-  void listen(Frame& frame);
-  LIBPOOL_SLOW_PATH void stopListening(Frame& frame);
+  static void tell(Frame& frame);
+  static void listen(Frame& frame);
 
   // ---- waits.cpp ----
   LIBPOOL_SLOW_PATH static libpool_status_t awaitUnended(Task& task, os::Nanos timeout);
-  static bool isStuck(Task& task, os::Nanos timeout);
+  bool hasFreeWorker();
   static bool mayHelp(Task& task);
   void runClaimed(Task& task);
 
@@ -227,6 +247,10 @@ class Executor {
   void serveAsTimer();
   bool fireNextTimer(os::Nanos& time);
   void sortDistantTimers(os::Nanos time) LIBPOOL_REQUIRES(submitLock_);
+  bool retriesStarts() const LIBPOOL_REQUIRES(submitLock_);
+  void scheduleStartRetry() LIBPOOL_REQUIRES(submitLock_);
+  void retryStart() ABSL_UNLOCK_FUNCTION(submitLock_);
+  void wakeTimerThreadBy(os::Nanos time) LIBPOOL_REQUIRES(submitLock_);
   void awaitNextTimer(os::Nanos time) ABSL_UNLOCK_FUNCTION(submitLock_);
   void admitDue() ABSL_UNLOCK_FUNCTION(submitLock_);
   Step planDelay(Submission& submission) LIBPOOL_REQUIRES(submitLock_);
@@ -248,13 +272,21 @@ class Executor {
   [[nodiscard]] RunState state() const { return control().state(); }
   [[nodiscard]] std::uint32_t workerCount() const { return control().workers(); }
   [[nodiscard]] bool serial() const { return hasFlag(fixed_, LIBPOOL_POOL_SERIAL); }
+  [[nodiscard]] Frame::Role runnerRole() const { return serial() ? Frame::Role::kSerialRunner : Frame::Role::kRunner; }
+  // What users' race checkers are told that threads meet on. A task with a record has tokens of its own for its start.
+  [[nodiscard]] const void* startToken(const Job& job) const {
+    return job.task != nullptr ? job.task->startToken() : &dispatched_;
+  }
+  [[nodiscard]] const void* endToken() const { return &finished_; }
+  [[nodiscard]] const void* stopToken() const { return &control_; }
+  [[nodiscard]] const void* successionToken() const { return &roster_; }
   [[nodiscard]] bool ranked() const { return fixed_.queue == LIBPOOL_QUEUE_PRIORITY; }
 
   // Constant, or written under the submit lock and rarely.
   const os::ProcessStamp stamp_ = os::ProcessStamp::current();
   const os::Text name_;
   const libpool_options_t fixed_;
-  RecordStore* const records_ = os::create<RecordStore>(*this);
+  const RecordStore::Owner records_;
   const os::ThreadSetup threadSetup_;
   const bool spins_ = threadSetup_.parallel();
   os::Atomic<std::uint32_t> control_{0};
@@ -272,7 +304,7 @@ class Executor {
 
   // The workers' side.
   alignas(os::kCacheLine) os::Lock takeLock_ ABSL_ACQUIRED_AFTER(submitLock_);
-  bool roomWatched_ ABSL_GUARDED_BY(takeLock_) = false;  // a blocked submitter wants the next worker to notify room_
+  bool roomWatched_ ABSL_GUARDED_BY(takeLock_) = false;  // the next worker must serve the line for room
   os::Counter finished_;                                 // jobs that workers let go of, written under the take lock
   os::Counter finishedEarly_;                            // the same without the lock, just before a report
   TaskQueue queue_;                                      // its head is on the same cache line
@@ -280,7 +312,7 @@ class Executor {
   // Away from the fast path.
   alignas(os::kCacheLine) libpool_options_t tuning_ ABSL_GUARDED_BY(submitLock_);
   Roster roster_ ABSL_GUARDED_BY(submitLock_);
-  List<Worker> unjoined_ ABSL_GUARDED_BY(submitLock_);  // threads that have left; all but the first have a joiner
+  List<Worker> unjoined_ ABSL_GUARDED_BY(submitLock_);  // threads that have left; the oldest first
   List<Frame> listeners_ ABSL_GUARDED_BY(submitLock_);  // running tasks to which STOP owes a delivery
   std::uint64_t pins_ ABSL_GUARDED_BY(submitLock_) = 0;
   std::uint64_t outsideBegun_ ABSL_GUARDED_BY(submitLock_) = 0;
@@ -290,25 +322,33 @@ class Executor {
   std::uint64_t threadFailures_ ABSL_GUARDED_BY(submitLock_) = 0;
   std::uint32_t largestSize_ ABSL_GUARDED_BY(submitLock_) = 0;
   std::uint32_t workersNumbered_ ABSL_GUARDED_BY(submitLock_) = 0;
-  std::uint32_t blockedSubmitters_ ABSL_GUARDED_BY(submitLock_) = 0;
+  std::uint32_t startedWorkers_ ABSL_GUARDED_BY(submitLock_) = 0;
+  std::uint32_t leavingThreads_ ABSL_GUARDED_BY(submitLock_) = 0;
+  std::uint32_t deepRuns_ ABSL_GUARDED_BY(submitLock_) = 0;  // nested runs that may be near the end of their stack
+  RoomLine roomLine_ ABSL_GUARDED_BY(submitLock_);
+  bool reaping_ ABSL_GUARDED_BY(submitLock_) = false;
   bool rescuing_ ABSL_GUARDED_BY(submitLock_) = false;
   bool closing_ ABSL_GUARDED_BY(submitLock_) = false;  // destroy was called
   bool freesItself_ ABSL_GUARDED_BY(submitLock_) = false;
   os::Counter outsideEnded_;
   os::Atomic<std::uint32_t> cpus_{0};  // for parallelFor, once it has asked
   Tally sharedTally_;                  // of other threads, and of workers that have left
-  os::Event changed_;                  // idle, TERMINATED, or the timer thread's start decided
-  alignas(os::kCacheLine) os::Event room_;
+  os::Event becameIdle_;
+  os::Event terminated_;
+  os::Event startDecided_;
+  os::Event threadJoined_;
 
   // Timers.
-  alignas(os::kCacheLine) TimerHeap delays_ ABSL_GUARDED_BY(submitLock_){&Timing::delayPosition};
-  TimerHeap deadlines_ ABSL_GUARDED_BY(submitLock_){&Timing::deadlinePosition};
+  alignas(os::kCacheLine) TimerHeap delays_ ABSL_GUARDED_BY(submitLock_){&Timing::delayPosition, records_->blocks()};
+  TimerHeap deadlines_ ABSL_GUARDED_BY(submitLock_){&Timing::deadlinePosition, records_->blocks()};
   List<Task> series_ ABSL_GUARDED_BY(submitLock_);          // periodic tasks that shutdown has yet to cancel
   std::uint64_t delayed_ ABSL_GUARDED_BY(submitLock_) = 0;  // in delays_, or claimed and not yet retracted
   std::uint64_t timersNumbered_ ABSL_GUARDED_BY(submitLock_) = 0;
   TimerThread timerThread_ ABSL_GUARDED_BY(submitLock_) = TimerThread::kNone;
   os::ThreadId timerStarter_ ABSL_GUARDED_BY(submitLock_){};
   os::Nanos timerSleepsUntil_ ABSL_GUARDED_BY(submitLock_) = 0;  // 0: it is awake
+  os::Nanos startRetryAt_ ABSL_GUARDED_BY(submitLock_) = os::kForever;
+  os::Nanos startRetryDelay_ ABSL_GUARDED_BY(submitLock_) = 0;
   os::Event timersChanged_;
 };
 

@@ -29,16 +29,21 @@ void Executor::noteSleepers() {
   }
 }
 
-// The most recent sleeper, so that the others can reach their keep-alive.
-os::Wake Executor::wakeWorker() {
-  Worker& worker = *sleepers_.popFront();
+os::Wake Executor::wakeWorker(Worker& worker) {
+  worker.idleLink.unlink();
   noteSleepers();
   setSearchToken(worker, kWoken);
   return worker.woken.open();
 }
 
+// The oldest first, and one for each hold of the lock. Those who sleep again meanwhile go to the other end.
 void Executor::wakeAllWorkers() {
-  while (!sleepers_.empty()) wakeWorker();
+  for (std::uint32_t left = workerCount(); left > 0; --left) {
+    os::Wake wake;
+    const os::Locked locked(submitLock_);
+    if (sleepers_.empty()) return;
+    wake = wakeWorker(*sleepers_.back());
+  }
 }
 
 // False if another worker has that role.
@@ -141,7 +146,7 @@ bool Executor::awaitTask(Runner& runner, Job& job, bool collided) {
 }
 
 bool Executor::workIsOver() const {
-  return state() >= RunState::kStop || (state() == RunState::kShutdown && queue_.size() == 0 && delayed_ == 0);
+  return state() >= RunState::kStop || (state() == RunState::kShutdown && waitingJobs() == 0 && delayed_ == 0);
 }
 
 // True when there may be a task, and the worker holds a token. False when it has retired.

@@ -15,19 +15,17 @@ inline os::Wake Executor::signalWork() {
   if (sleepers_.empty()) return {};
   // A write, not a load: a searcher that gives up its token later reads from it, and so sees the task just queued.
   if (ABSL_PREDICT_TRUE(searchers_.fetch_add(0, std::memory_order_acq_rel) != kHasSleepers)) return {};
-  return wakeWorker();
+  // The most recent sleeper, so that the others can reach their keep-alive.
+  return wakeWorker(*sleepers_.front());
 }
 
 inline bool Executor::takeNext(Runner& runner, Job& job) {
-  os::Wake wake;
   if (runner.busy) finished_.add(1);
-  if (ABSL_PREDICT_FALSE(roomWatched_)) {
-    roomWatched_ = false;
-    wake = room_.notifyOne();
-  }
+  const bool servesLine = roomWatched_;
   // Read under the lock that shutdownNow takes for each eviction: no task starts behind one that was handed back.
   runner.busy = !leaveAsked_.load(std::memory_order_relaxed) && queue_.take(job, Task::Phase::kRunning);
   takeLock_.unlock();
+  if (ABSL_PREDICT_FALSE(servesLine)) lockAndServeRoomLine();
   return runner.busy;
 }
 

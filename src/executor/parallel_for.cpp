@@ -21,8 +21,11 @@ constexpr std::size_t kShortestShareOfAll = 64;
 
 class Loop {
  public:
-  Loop(std::size_t count, std::size_t grain, Executor::LoopBody body, void* argument, std::size_t participants)
-      : count_(count),
+  Loop(Executor& pool, std::size_t count, std::size_t grain, Executor::LoopBody body, void* argument,
+       std::size_t participants)
+      : pool_(pool),
+        leader_(leaderFor(pool)),
+        count_(count),
         shortest_(grain != 0 ? grain : std::max<std::size_t>(count / (participants * kShortestShareOfAll), 1)),
         shares_(grain != 0 ? SIZE_MAX : participants * kSharesOfRest),
         body_(body),
@@ -32,6 +35,12 @@ class Loop {
     Loop& loop = *static_cast<Loop*>(self);
     libpool_status_t status = LIBPOOL_ABORTED;
     const absl::Cleanup record = [&] { loop.stopUnlessOk(status); };
+    Frame frame(loop.pool_, Frame::Role::kLoop);
+    frame.leader = loop.leader_;
+    frame.running = true;
+    const absl::Cleanup stopListening = [&] {
+      if (frame.listening) Executor::stopListening(frame);
+    };
     shield([&] { status = loop.runRanges(); });
   }
 
@@ -39,6 +48,12 @@ class Loop {
   [[nodiscard]] libpool_status_t status() const { return status_.load(std::memory_order_relaxed); }
 
  private:
+  // An outer loop of the same pool adds no interrupt of its own.
+  static Frame* leaderFor(const Executor& pool) {
+    Frame* caller = Frame::runningTask();
+    return caller != nullptr && caller->leader != nullptr && &caller->pool == &pool ? caller->leader : caller;
+  }
+
   libpool_status_t runRanges() {
     // Relaxed: the counter only shares out indices. What the bodies wrote reaches the caller through the helpers' ends.
     for (std::size_t begin = next_.load(std::memory_order_relaxed); begin < count_;) {
@@ -58,6 +73,8 @@ class Loop {
     status_.compare_exchange_strong(first, status, std::memory_order_relaxed, std::memory_order_relaxed);
   }
 
+  Executor& pool_;
+  Frame* const leader_;
   const std::size_t count_;
   const std::size_t shortest_;
   const std::size_t shares_;
@@ -70,6 +87,7 @@ class Loop {
 }  // namespace
 
 libpool_status_t Executor::parallelFor(std::size_t count, std::size_t grain, LoopBody body, void* argument) {
+  if (!Frame::hasStackForSubtask()) return LIBPOOL_NO_MEMORY;
   submitLock_.lock();
   if (state() != RunState::kRunning) {
     submitLock_.unlock();
@@ -88,7 +106,8 @@ libpool_status_t Executor::parallelFor(std::size_t count, std::size_t grain, Loo
   const std::size_t laterRanges = count == 0 || serial() ? 0 : (count - 1) / std::max<std::size_t>(grain, 1);
   const std::size_t wanted = std::min({std::max<std::size_t>(width - 1, 1), laterRanges, kMostHelpers});
 
-  Loop loop(count, grain, body, argument, wanted + 1);
+  Loop loop(*this, count, grain, body, argument, wanted + 1);
+  os::checkers::ignoreRaces(&loop, sizeof loop);
   std::array<Task*, kMostHelpers> helpers;  // NOLINT(cppcoreguidelines-pro-type-member-init): the first `recruited`
   std::size_t recruited = 0;
 
@@ -104,7 +123,8 @@ libpool_status_t Executor::parallelFor(std::size_t count, std::size_t grain, Loo
         return false;
       }
       helpers[recruited++] = helper;
-      worker = enqueueExempt(*helper, wake);
+      os::checkers::release(helper->startToken());
+      if (enqueueExempt(*helper, wake)) worker = reserveWorker();
     }
     if (worker == nullptr || addWorker(*worker)) return true;
     rescueQueue(true);  // now: the loop may be long, or wait for one of those tasks
@@ -114,6 +134,7 @@ libpool_status_t Executor::parallelFor(std::size_t count, std::size_t grain, Loo
     const absl::Cleanup awaitAll = [&] {
       for (Task* helper : std::span(helpers.data(), recruited)) {
         helper->await(os::kForever);
+        os::checkers::acquire(helper->endToken());
         helper->release();
       }
     };

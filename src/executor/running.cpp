@@ -47,6 +47,7 @@ void Executor::report(Runner& runner, Task& task, Ending ending) {
     if (seal.abandoned) task.free();
     andThen([&] { callIfSet(seal.done.call, seal.done.context, outcome); },
             [&] {
+              const absl::Cleanup tellCheckers = [&] { os::checkers::release(endToken()); };
               if (uncollected) task.release();
             });
   };
@@ -64,8 +65,20 @@ void Executor::beginOutside() {
 }
 
 void Executor::runInline(const Job& job) {
-  outside(Frame::Role::kRunner, [&](Runner& runner) {
+  outside(runnerRole(), [&](Runner& runner) {
     runner.count(&Tally::running, 1, sharedTally_);
+    // While a run is deep, submits take the slow path, which checks the stack.
+    const bool deep = runner.frame.isDeep();
+    if (deep) {
+      const os::Locked locked(submitLock_);
+      ++deepRuns_;
+      queueAtOnceBelow_ = 0;
+    }
+    const absl::Cleanup surface = [&] {
+      if (!deep) return;
+      const os::Locked locked(submitLock_);
+      --deepRuns_;
+    };
     runJob(runner, job);
   });
 }
@@ -73,6 +86,7 @@ void Executor::runInline(const Job& job) {
 void Executor::endUnrun(const Job& job, libpool_status_t outcome, Reclaim reclaim) {
   outside(Frame::Role::kCallback, [&](Runner& runner) {
     runner.frame.task = job.task;
+    os::checkers::acquire(startToken(job));
     Ending ending{.outcome = outcome, .ran = false};
     if (reclaim.call == nullptr || isHidden(job)) return finish(runner, job, ending);
     const libpool_task_t description{.size = sizeof(libpool_task_t),

@@ -16,14 +16,18 @@ inline os::Counter Tally::*counterFor(libpool_status_t outcome) {
 
 inline void Executor::invoke(Frame& frame, const Job& job, Ending& ending) {
   const auto call = [&] {
+    bool cutShort = false;
     if (fixed_.before_task != nullptr && !isHidden(job)) fixed_.before_task(fixed_.context, job.work.argument);
     if (job.work.run != nullptr) {
       job.work.run(job.work.argument);
+      // Only now is it certain whether its wake-up call was made.
+      if (ABSL_PREDICT_FALSE(frame.listening)) stopListening(frame);
+      cutShort = frame.told;
     } else {
       void* unwanted = nullptr;
       ending.error = job.work.call(job.work.argument, job.task != nullptr ? job.task->resultSlot() : &unwanted);
     }
-    if (ABSL_PREDICT_TRUE(ending.error == 0)) {
+    if (ABSL_PREDICT_TRUE(ending.error == 0 && !cutShort)) {
       ending.outcome = LIBPOOL_OK;
     } else if (!isInterrupted(frame)) {
       ending.outcome = LIBPOOL_FAILED;
@@ -39,6 +43,7 @@ inline void Executor::afterRun(Runner& runner, const Job& job, Ending& ending) {
   const absl::Cleanup endRun = [&] {
     if (ABSL_PREDICT_FALSE(frame.listening)) stopListening(frame);
     frame.running = false;
+    frame.told = false;
   };
   if (ABSL_PREDICT_TRUE(fixed_.after_task == nullptr) || isHidden(job)) return;
   // The hook may free what the task's wake-up call uses.
@@ -51,6 +56,7 @@ inline void Executor::afterRun(Runner& runner, const Job& job, Ending& ending) {
 inline void Executor::finish(Runner& runner, const Job& job, Ending& ending) {
   andThen([&] { callIfSet(job.work.destroyArgument, job.work.argument); },
           [&] {
+            os::checkers::release(endToken());
             if (!isHidden(job)) {
               if (ending.ran) runner.count(&Tally::running, -1, sharedTally_);
               runner.count(counterFor(ending.outcome), 1, sharedTally_);
@@ -78,11 +84,19 @@ void Executor::outside(Frame::Role role, const Body& body) {
 
 // The caller has counted the job as running.
 inline void Executor::runJob(Runner& runner, const Job& job) {
+  os::checkers::acquire(startToken(job));
   Ending ending;
   runner.frame.task = job.task;
-  runner.frame.running = true;
+
   const bool periodic = job.task != nullptr && job.task->is(Task::kPeriodic);
-  const os::Nanos started = periodic ? os::now() : 0;
+  const bool expires = job.task != nullptr && job.task->is(Task::kExpires);
+  const os::Nanos started = periodic || expires ? os::now() : 0;
+  // The timer thread may be late, and cannot take back a task that was handed to a thread.
+  if (expires && started >= job.task->expiry().deadline) {
+    ending.outcome = LIBPOOL_EXPIRED;
+    return finish(runner, job, ending);
+  }
+  runner.frame.running = true;
   andThen([&] { andThen([&] { invoke(runner.frame, job, ending); }, [&] { afterRun(runner, job, ending); }); },
           [&] { periodic ? endPeriod(runner, *job.task, std::move(ending), started) : finish(runner, job, ending); });
 }

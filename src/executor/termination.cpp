@@ -12,11 +12,12 @@ bool Executor::idle() const {
 void Executor::announceProgress() {
   if (idleWatchers_.load(std::memory_order_relaxed) > 0 && idle()) {
     ++timesIdle_;
-    changed_.notifyAll();
+    becameIdle_.notifyAll();
     if (closing_) setControl(control().advancedTo(RunState::kShutdown));
   }
-  wakeBlockedSubmitters();
-  if (workIsOver()) wakeAllWorkers();
+  offerRoom();
+  // Each of them retires, and so comes here to wake two more.
+  for (int woken = 0; woken < 2 && !sleepers_.empty() && workIsOver(); ++woken) wakeWorker(*sleepers_.front());
   // A worker may have retired with the last search token.
   if (!sleepers_.empty() && queue_.size() > 0) signalWork();
   if (timerSleepsUntil_ != 0 && timersAreOver()) timersChanged_.notifyAll();
@@ -31,13 +32,15 @@ void Executor::tryTerminate() {
   andThen(
       [&] {
         const Frame frame(*this, Frame::Role::kCallback);
+        os::checkers::acquire(endToken());
         callIfSet(fixed_.on_terminated, fixed_.context);
       },
       [&] {
+        os::checkers::release(endToken());
         submitLock_.lock();
         setControl(control().advancedTo(RunState::kTerminated));
         const bool frees = freesItself_;
-        const os::Wake wake = changed_.notifyAll();
+        const os::Wake wake = terminated_.notifyAll();
         submitLock_.unlock();
         if (frees) dispose();
       });
@@ -54,6 +57,7 @@ void Executor::whilePinned(Frame::Role role, absl::FunctionRef<void()> body) {
 }
 
 void Executor::unpin(bool mayStartWorker) {
+  os::checkers::release(endToken());
   submitLock_.lock();
   if (ABSL_PREDICT_FALSE(stranded() && !rescuing_)) {
     submitLock_.unlock();
@@ -80,6 +84,7 @@ void Executor::shutdown() {
 }
 
 std::size_t Executor::shutdownNow(Reclaim reclaim) {
+  os::checkers::release(stopToken());
   {
     const os::Locked locked(submitLock_);
     if (state() >= RunState::kStop) return 0;

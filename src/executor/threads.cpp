@@ -1,7 +1,11 @@
 // Starting and joining a pool's threads, and freeing the pool behind the last.
 //
-// Each thread that leaves joins the one that left before it, while it still holds a pin. So only the last has no
-// joiner, and joining it joins them all. If one of the pool's threads terminates it, it is that last one.
+// Threads leave in parallel. One of them at a time, the reaper, first joins all that have left or do so meanwhile,
+// while it still holds a pin. So in the end only the last reaper has no joiner. If one of the pool's threads terminates
+// it, it is that last one.
+//
+// Slow thread-local destructors must not let threads pile up. So only about as many may be leaving as the pool has had
+// workers, and a worker that cannot leave yet keeps its index, for which its successor then waits.
 #include <array>
 #include <charconv>
 
@@ -15,12 +19,14 @@ bool Executor::launch(Worker& thread) {
   if (fixed_.spawn_thread != nullptr) {
     const bool blocks = hasFlag(fixed_, LIBPOOL_POOL_BLOCK_SIGNALS);
     const os::SignalsBlocked blocked(blocks ? os::Signals::kHost : os::Signals::kNone);
+    const Frame frame(*this, Frame::Role::kStarting);
     shield([&] { started = fixed_.spawn_thread(fixed_.context, threadMain, &thread, &thread.customThread) == 0; });
   } else {
     const os::SignalsBlocked blocked(os::Signals::kAll);
     started = thread.thread.start(static_cast<std::size_t>(fixed_.stack_size), threadMain, &thread);
   }
-  if (started) thread.launched.open();
+
+  if (started) os::checkers::release(&thread.launched);
   return started;
 }
 
@@ -34,7 +40,7 @@ void Executor::prepareThread(Worker& thread) const {
   }
   std::array<char, 10> digits{};
   const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), thread.number).ptr;
-  os::nameThisThread(fixed_.name, thread.isTimer() ? "timer" : std::string_view(digits.data(), end));
+  os::nameThisThread(fixed_.name, thread.timer ? "timer" : std::string_view(digits.data(), end));
 }
 
 void Executor::threadMain(void* worker) {
@@ -45,23 +51,43 @@ void Executor::threadMain(void* worker) {
   andThen(
       [&] {
         const Frame frame(pool, Frame::Role::kCallback);
-        andThen([&] { thread.isTimer() ? pool.serveAsTimer() : pool.serveAsWorker(thread); },
+        andThen([&] { thread.timer ? pool.serveAsTimer() : pool.serveAsWorker(thread); },
                 [&] {
-                  diedStarting = !thread.isTimer() && !thread.ready;
-                  pool.joinPredecessor(thread);  // from here on a successor may free `thread`
+                  diedStarting = !thread.timer && !thread.ready;
+                  pool.leave(thread);  // from here on a reaper may free `thread`
                 });
       },
       [&] { pool.unpin(!diedStarting); });
 }
 
-void Executor::joinPredecessor(Worker& thread) {
+// False if too many threads are leaving.
+bool Executor::tryToLeave(Worker& thread) {
+  if (thread.leaving) return true;
+  if (!thread.timer && leavingThreads_ >= std::uint64_t{largestSize_} + 2) return false;
+  thread.leaving = true;
+  if (!thread.timer) os::checkers::release(successionToken());
+  ++leavingThreads_;
+  removeFromRoster(thread);
+  return true;
+}
+
+void Executor::leave(Worker& thread) {
   // The thread may get here before the call that started it has stored its handle.
   thread.launched.wait(os::kForever);
-  submitLock_.lock();
-  Worker* predecessor = unjoined_.front();
-  unjoined_.pushFront(thread.idleLink);
-  submitLock_.unlock();
-  if (predecessor != nullptr) join(*predecessor);
+  {
+    const os::Locked locked(submitLock_);
+    while (!tryToLeave(thread)) threadJoined_.wait(submitLock_, os::kForever);
+    if (std::exchange(reaping_, true)) return unjoined_.pushBack(thread.idleLink);
+  }
+  repeatWhile([&] {
+    submitLock_.lock();
+    Worker* oldest = unjoined_.front();
+    reaping_ = oldest != nullptr;
+    if (oldest == nullptr) unjoined_.pushBack(thread.idleLink);
+    submitLock_.unlock();
+    if (oldest != nullptr) join(*oldest);
+    return oldest != nullptr;
+  });
 }
 
 // Such as in a thread-local destructor. Not for a custom thread, which may go on to any other work.
@@ -78,8 +104,11 @@ void Executor::join(Worker& thread) {
     const os::Locked locked(submitLock_);
     thread.idleLink.unlink();
     os::destroy(&thread);
+    --leavingThreads_;
+    threadJoined_.notifyOne();
   };
   if (fixed_.join_thread != nullptr) {
+    os::checkers::acquire(&thread.launched);
     callIfSet(fixed_.join_thread, fixed_.context, thread.customThread);
   } else {
     thread.thread.join();

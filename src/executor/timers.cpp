@@ -12,8 +12,12 @@ namespace {
 // How soon a due task is tried again when the queue has no memory for it.
 constexpr os::Nanos kRetryDelay = LIBPOOL_MILLISECOND;
 
-// Bounds how long sorting keeps submitters waiting.
-constexpr std::size_t kSortedPerStep = 64;
+// The back-off between tries to start a worker for tasks that have none.
+constexpr os::Nanos kFirstStartRetry = LIBPOOL_MILLISECOND;
+constexpr os::Nanos kLongestStartRetry = LIBPOOL_SECOND;
+
+// Bounds how long a search through the timers keeps submitters waiting.
+constexpr std::size_t kTimersPassedPerStep = 256;
 
 os::Nanos nextDue(const Series& series, os::Nanos started) {
   if (series.repeat == LIBPOOL_REPEAT_FIXED_DELAY) return os::deadlineAfter(series.period);
@@ -30,7 +34,7 @@ bool Executor::startTimerThread() {
     const os::Locked locked(submitLock_);
     while (timerThread_ == TimerThread::kStarting) {
       if (timerStarter_ == os::thisThread()) return false;  // in its own spawn_thread
-      changed_.wait(submitLock_, os::kForever);
+      startDecided_.wait(submitLock_, os::kForever);
     }
     if (timerThread_ == TimerThread::kRunning || state() != RunState::kRunning) return true;
     reserveTimerThread();
@@ -45,12 +49,14 @@ void Executor::reserveTimerThread() {
 }
 
 bool Executor::launchTimerThread() {
-  auto* thread = os::create<Worker>(*this);
+  auto* thread = os::create<Worker>(*this, true);
   bool started = false;
   andThen([&] { started = thread != nullptr && launch(*thread); },
           [&] {
             const os::Locked locked(submitLock_);
-            if (!started) {
+            if (started) {
+              thread->launched.open();
+            } else {
               --pins_;
               ++threadFailures_;
               if (thread != nullptr) os::destroy(thread);
@@ -59,7 +65,7 @@ bool Executor::launchTimerThread() {
             if (timerThread_ == TimerThread::kStarting && timerStarter_ == os::thisThread()) {
               timerThread_ = started ? TimerThread::kRunning : TimerThread::kNone;
             }
-            changed_.notifyAll();
+            startDecided_.notifyAll();
           });
   return started;
 }
@@ -77,7 +83,7 @@ void Executor::replaceTimerThread() {
     Job job;
     const bool evicted = timerThread_ == TimerThread::kNone && state() < RunState::kStop && evictDelayed(job);
     const bool expires = !evicted && timerThread_ == TimerThread::kNone && !deadlines_.empty();
-    const Task::Duty duty = expires ? deadlines_.pop().requestStop(Task::Reason::kExpire) : Task::Duty{};
+    const Task::Duty duty = expires ? deadlines_.popAny().requestStop(Task::Reason::kExpire) : Task::Duty{};
     submitLock_.unlock();
     if (evicted) endUnrun(job, LIBPOOL_NO_THREAD);
     carryOut(duty, LIBPOOL_NO_THREAD);
@@ -106,16 +112,18 @@ bool Executor::fireNextTimer(os::Nanos& time) {
     submitLock_.unlock();
     return false;
   }
-  if (std::min(deadlines_.earliest(), delays_.earliest()) > time) time = os::now();
+  // Due tasks may never run out, and must not keep the clock from reaching a deadline or a retry.
+  if (delays_.earliest() > time || !deadlines_.empty() || startRetryAt_ != os::kForever) time = os::now();
   sortDistantTimers(time);
 
-  // A task that is waiting for memory holds up no deadline.
-  if (delays_.earliest() <= time && delays_.earliest() < deadlines_.earliest() && queue_.reserve()) {
-    admitDue();
-  } else if (deadlines_.earliest() <= time) {
+  if (deadlines_.earliest() <= time && deadlines_.canPop()) {
     const Task::Duty duty = deadlines_.pop().requestStop(Task::Reason::kExpire);
     submitLock_.unlock();
     carryOut(duty, LIBPOOL_EXPIRED);
+  } else if (startRetryAt_ <= time) {
+    retryStart();
+  } else if (delays_.earliest() <= time && delays_.canPop() && queue_.reserve()) {
+    admitDue();
   } else {
     awaitNextTimer(time);
   }
@@ -125,8 +133,7 @@ bool Executor::fireNextTimer(os::Nanos& time) {
 void Executor::sortDistantTimers(os::Nanos time) {
   for (TimerHeap* heap : {&deadlines_, &delays_}) {
     if (heap->sortingStart() > time) continue;
-    // Only if this thread was held up is all of it needed at once, to know what is due.
-    heap->sortSome(heap->unsortedMayBeDue(time) ? heap->size() : kSortedPerStep);
+    heap->sortSome();
     announceProgress();  // until now it was not known that none of them is due
   }
 }
@@ -134,14 +141,14 @@ void Executor::sortDistantTimers(os::Nanos time) {
 void Executor::awaitNextTimer(os::Nanos time) {
   const os::Nanos nextDelay = delays_.earliest() <= time ? os::deadlineAfter(kRetryDelay) : delays_.earliest();
   const os::Nanos next =
-      std::min({nextDelay, deadlines_.earliest(), delays_.sortingStart(), deadlines_.sortingStart()});
+      std::min({nextDelay, deadlines_.earliest(), delays_.sortingStart(), deadlines_.sortingStart(), startRetryAt_});
   if (next > time) {
     timerSleepsUntil_ = next;
     timersChanged_.wait(submitLock_, next);
     timerSleepsUntil_ = 0;
   }
   submitLock_.unlock();
-  if (next <= time) os::spinFor(os::kMicrosecond);  // more to sort: gives submitters a turn at the lock
+  if (next <= time) os::giveWay();  // there is more to sort
 }
 
 void Executor::admitDue() {
@@ -150,11 +157,36 @@ void Executor::admitDue() {
   --delayed_;
   if (Group* group = task.group()) group->offer(task);
   os::Wake wake;
-  Worker* worker = enqueueExempt(task, wake);
+  const bool backsOff = startRetryAt_ != os::kForever && retriesStarts();
+  Worker* worker = enqueueExempt(task, wake) && !backsOff ? reserveWorker() : nullptr;
   const bool hasWorker = workerCount() > 0;
   submitLock_.unlock();
   wake = {};
   if (worker != nullptr ? !addWorker(*worker) : !hasWorker) rescueQueue(false);
+}
+
+// Whether tasks that have no worker can wait for the timer thread to start one.
+bool Executor::retriesStarts() const {
+  return timerThread_ != TimerThread::kNone && state() == RunState::kRunning && !closing_;
+}
+
+void Executor::scheduleStartRetry() {
+  if (startRetryAt_ != os::kForever) return;
+  startRetryDelay_ = std::clamp(2 * startRetryDelay_, kFirstStartRetry, kLongestStartRetry);
+  startRetryAt_ = os::deadlineAfter(startRetryDelay_);
+  wakeTimerThreadBy(startRetryAt_);
+}
+
+void Executor::retryStart() {
+  startRetryAt_ = os::kForever;
+  submitLock_.unlock();
+  const bool needed = growForWaitingTasks();
+  {
+    const os::Locked locked(submitLock_);
+    // A worker that did start may yet die in on_worker_start, so the back-off ends only once no worker is needed.
+    needed ? scheduleStartRetry() : void(startRetryDelay_ = 0);
+  }
+  rescueQueue(false);  // in case the pool was shut down meanwhile
 }
 
 Executor::Step Executor::planDelay(Submission& submission) {
@@ -174,7 +206,11 @@ Executor::Step Executor::planDelay(Submission& submission) {
 
 void Executor::addTimer(TimerHeap& heap, os::Nanos time, Task& task, os::Nanos now) {
   heap.insert(time, task, now);
-  if (std::min(time, heap.sortingStart()) >= timerSleepsUntil_) return;
+  wakeTimerThreadBy(std::min(time, heap.sortingStart()));
+}
+
+void Executor::wakeTimerThreadBy(os::Nanos time) {
+  if (time >= timerSleepsUntil_) return;
   timerSleepsUntil_ = 0;
   timersChanged_.notifyAll();
 }
@@ -197,12 +233,14 @@ void Executor::endPeriod(Runner& runner, Task& task, Ending ending, os::Nanos st
     if (state() != RunState::kRunning || closing_) return false;
     if (timerThread_ == TimerThread::kNone) ending.outcome = LIBPOOL_NO_THREAD;
     if (timerThread_ == TimerThread::kNone || !task.awaitNextPeriod()) return false;
+    os::checkers::release(endToken());
     runner.frame.task = nullptr;
     runner.count(&Tally::running, -1, sharedTally_);
     markFree(runner);  // from here on a cancel may report the task as ended
     task.series().due = nextDue(task.series(), started);
     ++delayed_;
-    addTimer(delays_, task.series().due, task, started);
+    // A series that is far behind must not pass the timers that fell due before its last run.
+    addTimer(delays_, std::max(task.series().due, started), task, started);
     return true;
   };
   andThen([&] { task.destroyResult(); },
@@ -221,9 +259,13 @@ void Executor::cancelTimers(bool notYetDueToo) {
   repeatWhile([&] {
     submitLock_.lock();
     Task* task = series_.popFront();
-    if (notYetDueToo) delays_.sortAll();
+
     dueFrom = std::min(dueFrom, delays_.size());
-    while (task == nullptr && dueFrom > 0) {
+    for (std::size_t passed = 0; task == nullptr && dueFrom > 0 && passed < kTimersPassedPerStep; ++passed) {
+      if (!delays_.allSorted() && delays_[dueFrom - 1].time <= time) {
+        delays_.sortSome();
+        break;
+      }
       if (delays_[dueFrom - 1].time <= time) {
         --dueFrom;
       } else {
@@ -234,7 +276,8 @@ void Executor::cancelTimers(bool notYetDueToo) {
     const Task::Duty duty = task != nullptr ? task->requestStop(Task::Reason::kCancel) : Task::Duty{};
     submitLock_.unlock();
     carryOut(duty, LIBPOOL_CANCELLED);
-    return task != nullptr;
+    if (task == nullptr && dueFrom > 0) os::giveWay();
+    return task != nullptr || dueFrom > 0;
   });
 }
 

@@ -19,19 +19,23 @@ void addTally(libpool_stats_t& stats, const Tally& tally) {
 
 }  // namespace
 
-Executor::Executor(const libpool_options_t& resolved, os::Text name)
-    : name_(std::move(name)), fixed_(withName(resolved, name_.get())), queue_(ranked()), tuning_(fixed_) {}
-
-Executor::~Executor() {
-  if (records_ != nullptr) records_->close();
+Executor::Executor(const libpool_options_t& resolved, os::Text name, RecordStore::Owner records)
+    : name_(std::move(name)),
+      fixed_(withName(resolved, name_.get())),
+      records_(std::move(records)),
+      queue_(ranked()),
+      tuning_(fixed_) {
+  records_->setPool(*this);
+  roster_.raiseLimit(fixed_.max_threads);
 }
 
 Executor* Executor::create(const libpool_options_t& options) {
   const libpool_options_t resolved = resolveOptions(options);
   os::Text name = os::copyText(resolved.name);
   if (!name || !os::watchForks() || !os::thread_slot::hold()) return nullptr;
-  auto* pool = os::create<Executor>(resolved, std::move(name));
-  if (pool != nullptr && pool->records_ != nullptr && pool->queue_.initialize()) return pool;
+  RecordStore::Owner records(os::create<RecordStore>());
+  auto* pool = records ? os::create<Executor>(resolved, std::move(name), std::move(records)) : nullptr;
+  if (pool != nullptr && pool->queue_.initialize()) return pool;
   if (pool != nullptr) os::destroy(pool);
   os::thread_slot::release();
   return nullptr;
@@ -45,28 +49,22 @@ libpool_options_t Executor::options() {
 libpool_status_t Executor::reconfigure(const libpool_options_t& options) {
   const libpool_options_t resolved = resolveOptions(options);
   if (!canReconfigure(fixed_, resolved)) return LIBPOOL_INVALID;
+  bool leaveSooner = false;
   {
     const os::Locked locked(submitLock_);
     // Sleepers must look again at whether to leave, and when. Else they are left alone, with their idle time.
-    const bool leaveSooner = resolved.max_threads < workerCount() || resolved.core_threads < tuning_.core_threads ||
-                             resolved.keep_alive_ns < tuning_.keep_alive_ns ||
-                             (resolved.flags & ~tuning_.flags & LIBPOOL_POOL_CORE_TIMEOUT) != 0;
+    leaveSooner = resolved.max_threads < workerCount() || resolved.core_threads < tuning_.core_threads ||
+                  resolved.keep_alive_ns < tuning_.keep_alive_ns ||
+                  (resolved.flags & ~tuning_.flags & LIBPOOL_POOL_CORE_TIMEOUT) != 0;
     const bool newPolicy = resolved.when_full != tuning_.when_full;
     tuning_ = withName(resolved, fixed_.name);
     setControl(control());
-    if (leaveSooner) wakeAllWorkers();
-    if (newPolicy) room_.notifyAll();
+    roster_.raiseLimit(resolved.max_threads);
+    if (newPolicy) roomLine_.askAllToPlanAgain();
     ++pins_;
   }
-  const auto reserveForQueued = [&]() -> Worker* {
-    const os::Locked locked(submitLock_);
-    const os::Locked bothLocked(takeLock_);
-    const bool grows = state() < RunState::kStop && (belowCore() || (belowMax() && growsFirst()));
-    return grows && queue_.size() > freeWorkers() ? reserveWorker() : nullptr;
-  };
-  whilePinned(Frame::Role::kCallback, [&] {
-    for (Worker* worker = reserveForQueued(); worker != nullptr && addWorker(*worker);) worker = reserveForQueued();
-  });
+  if (leaveSooner) wakeAllWorkers();
+  whilePinned(Frame::Role::kCallback, [&] { growForWaitingTasks(); });
   return LIBPOOL_OK;
 }
 
@@ -107,7 +105,7 @@ libpool_stats_t Executor::stats() {
   addTally(stats, sharedTally_);
   roster_.workers().forEach([&](const Worker& worker) { addTally(stats, worker.tally); });
   const os::Locked bothLocked(takeLock_);
-  stats.queued = queue_.size() - queue_.hidden();
+  stats.queued = waitingJobs() - queue_.hidden();
   return stats;
 }
 

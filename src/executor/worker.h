@@ -21,9 +21,8 @@ struct Tally {
 // Reserved -> started -> retired -> joined, by the next thread to leave or by destroy, who frees it.
 // The timer thread has one too, with no index, so that it is started and joined in the same way.
 struct alignas(os::kCacheLine) Worker {
-  explicit Worker(Executor& owner) : pool(owner) {}
+  Worker(Executor& owner, bool isTimerThread) : pool(owner), timer(isTimerThread) {}
 
-  [[nodiscard]] bool isTimer() const { return index < 0; }
   [[nodiscard]] bool hasFirstJob() const { return first.work.run != nullptr || first.work.call != nullptr; }
 
   // Its own thread's, once it has started; anyone may read the tally.
@@ -34,8 +33,8 @@ struct alignas(os::kCacheLine) Worker {
 
   // Written before it starts.
   Executor& pool;
+  const bool timer;
   Job first;
-  std::int32_t index = -1;
   std::uint32_t number = 0;    // in its name
   std::uint32_t poolSize = 0;  // the worker count, with this one
 
@@ -44,6 +43,10 @@ struct alignas(os::kCacheLine) Worker {
   void* customThread = nullptr;
   os::Latch launched;
 
+  // Written under the submit lock, before `indexed` opens.
+  std::int32_t index = -1;
+  os::Latch indexed;
+
   os::ThreadId self{};  // written by its own thread, read once it has left
 
   // Guarded by the submit lock while it is on the idle list, and its own otherwise.
@@ -51,6 +54,8 @@ struct alignas(os::kCacheLine) Worker {
   os::Latch woken;
 
   // Guarded by the submit lock.
+  bool started = false;         // the thread is known to exist
+  bool leaving = false;         // counted among the threads that are on their way out
   Link<Worker> idleLink{this};  // among the sleepers or, once it has left, the unjoined
   Link<Worker> rosterLink{this};
 };

@@ -7,9 +7,9 @@ namespace libpool {
 
 // Counts a worker that the caller, who holds a pin, must start with addWorker once it has unlocked. Null on exhaustion.
 Worker* Executor::reserveWorker() {
-  auto* worker = os::create<Worker>(*this);
+  auto* worker = os::create<Worker>(*this, false);
   if (worker == nullptr) {
-    ++threadFailures_;
+    countFailedStart();
     return nullptr;
   }
   setControl(control().withWorkers(1));
@@ -25,28 +25,67 @@ void Executor::unreserveWorker(Worker& worker) {
   setControl(control().withWorkers(-1));
   roster_.remove(worker);
   os::destroy(&worker);
+  startDecided_.notifyAll();
 }
 
 // On failure the reservation is undone. Tasks that were queued in reliance on it are rescued when the caller unpins.
 bool Executor::addWorker(Worker& worker) {
-  const std::uint32_t poolSize = worker.poolSize;  // once started, it may leave and be freed at any time
   bool started = false;
   andThen([&] { started = launch(worker); },
           [&] {
+            os::Wake wake;
             const os::Locked locked(submitLock_);
             if (started) {
-              largestSize_ = std::max(largestSize_, poolSize);
+              confirmStart(worker);
+              wake = worker.launched.open();
             } else {
-              ++threadFailures_;
               unreserveWorker(worker);
+              countFailedStart();
             }
           });
   return started;
 }
 
+// By the starter and by the new thread, whichever gets here first.
+void Executor::confirmStart(Worker& worker) {
+  if (std::exchange(worker.started, true)) return;
+  largestSize_ = std::max(largestSize_, worker.poolSize);
+  if (startedWorkers_++ == 0) startDecided_.notifyAll();
+}
+
+void Executor::countFailedStart() {
+  ++threadFailures_;
+  if (waitingJobs() > 0) scheduleStartRetry();
+}
+
+// Starts the workers that the waiting tasks would get if they were submitted now. False if they need none.
+bool Executor::growForWaitingTasks() {
+  bool needed = false;
+  // Bounded, since workers may die in on_worker_start as fast as they come.
+  for (std::uint64_t started = 0;; ++started) {
+    Worker* worker = nullptr;
+    {
+      const os::Locked locked(submitLock_);
+      const os::Locked bothLocked(takeLock_);
+      if (waitingJobs() <= freeWorkers() || started >= tuning_.max_threads) return needed;
+      const bool overfull = waitingJobs() - freeWorkers() > tuning_.queue_capacity;
+      if (state() >= RunState::kStop || !belowMax() || !(belowCore() || growsFirst() || overfull)) return needed;
+      needed = true;
+      worker = reserveWorker();
+    }
+    if (worker == nullptr || !addWorker(*worker)) return true;
+  }
+}
+
 void Executor::serveAsWorker(Worker& worker) {
-  Runner runner(*this, Frame::Role::kRunner, &worker);
-  runner.frame.workerIndex = worker.index;
+  {
+    const os::Locked locked(submitLock_);
+    confirmStart(worker);
+  }
+  worker.indexed.wait(os::kForever);
+  os::checkers::acquire(successionToken());
+  Runner runner(*this, runnerRole(), &worker);
+  runner.frame.becomeWorker(worker.index);
   runner.frame.task = worker.first.task;
   runner.busy = worker.hasFirstJob();
   andThen([&] { runWorker(runner); }, [&] { processWorkerExit(runner); });
@@ -76,9 +115,10 @@ void Executor::runWorker(Runner& runner) {
 void Executor::retire(Worker& worker) {
   worker.retired = true;
   ++pins_;
+  --startedWorkers_;
   setControl(control().withWorkers(-1));
   // A successor should get this index, unless the exit hook may still use it.
-  if (fixed_.on_worker_exit == nullptr) removeFromRoster(worker);
+  if (fixed_.on_worker_exit == nullptr) tryToLeave(worker);
   announceProgress();
 }
 
@@ -93,12 +133,8 @@ void Executor::removeFromRoster(Worker& worker) {
 void Executor::processWorkerExit(Runner& runner) {
   Worker& worker = *runner.worker;
   if (!worker.retired) return replaceWorker(runner);
-  runner.frame.role = Frame::Role::kCallback;
-  andThen([&] { callIfSet(fixed_.on_worker_exit, fixed_.context); },
-          [&] {
-            const os::Locked locked(submitLock_);
-            removeFromRoster(worker);
-          });
+  // Still as a runner: a successor may be waiting for this index, so a task that the hook waits for must run here.
+  callIfSet(fixed_.on_worker_exit, fixed_.context);
 }
 
 // A task or a hook has ended the thread. The worker stays counted until its successor is, so the size never dips.
@@ -113,8 +149,8 @@ void Executor::replaceWorker(Runner& runner) {
 
   submitLock_.lock();
   markFree(runner);
-  removeFromRoster(worker);
-  if (!worker.ready) ++threadFailures_;
+  tryToLeave(worker);
+  if (!worker.ready) countFailedStart();
   // One that did nothing but die in on_worker_start gets no successor, or the pool could start threads for ever.
   const bool replaced = (worker.ready || worker.hasFirstJob()) && !workIsOver() && workerCount() <= tuning_.max_threads;
   Worker* successor = replaced ? reserveWorker() : nullptr;
@@ -124,7 +160,9 @@ void Executor::replaceWorker(Runner& runner) {
   if (successor != nullptr) addWorker(*successor);
 }
 
-bool Executor::stranded() const { return workerCount() == 0 && state() < RunState::kStop && queue_.size() > 0; }
+bool Executor::stranded() const {
+  return workerCount() == 0 && state() < RunState::kStop && waitingJobs() > 0 && !retriesStarts();
+}
 
 // Starts a worker for queued tasks that have none, or ends them. One thread does it, however many find them.
 void Executor::rescueQueue(bool mayStartWorker) {

@@ -25,6 +25,11 @@ class Wake {
     if (ABSL_PREDICT_FALSE(word_ != nullptr)) futexWake(word_, count_);
   }
 
+  // Keeps this one if `other` is empty.
+  void add(Wake other) {
+    if (other.word_ != nullptr) *this = std::move(other);
+  }
+
   static Wake all(const FutexWord& word) { return {&word, INT_MAX}; }
 
  private:
@@ -78,25 +83,28 @@ class Event {
 // Closed -> open, for one waiter, who sees all that the opener wrote before.
 class Latch {
  public:
-  Wake open() {
-    word_.store(1, std::memory_order_release);
-    return {&word_, 1};
-  }
+  Wake open() { return word_.exchange(kOpen, std::memory_order_release) == kAwaited ? Wake(&word_, 1) : Wake(); }
 
   // Only the waiter may close it, while nobody can open it.
-  void close() { word_.store(0, std::memory_order_relaxed); }
+  void close() { word_.store(kClosed, std::memory_order_relaxed); }
 
   // False if the deadline came first.
-  bool wait(Nanos deadline) const {
-    while (word_.load(std::memory_order_acquire) == 0) {
+  bool wait(Nanos deadline) {
+    for (;;) {
+      std::uint32_t seen = kClosed;
+      word_.compare_exchange_strong(seen, kAwaited, std::memory_order_acquire, std::memory_order_acquire);
+      if (seen == kOpen) return true;
       if (hasPassed(deadline)) return false;
-      futexWait(word_, 0, deadline);
+      futexWait(word_, kAwaited, deadline);
     }
-    return true;
   }
 
  private:
-  FutexWord word_{0};
+  static constexpr std::uint32_t kClosed = 0;
+  static constexpr std::uint32_t kAwaited = 1;  // closed, and the waiter may be asleep
+  static constexpr std::uint32_t kOpen = 2;
+
+  FutexWord word_{kClosed};
 };
 
 inline void sleepUntil(Nanos deadline) { Latch().wait(deadline); }

@@ -6,25 +6,19 @@ namespace libpool {
 namespace {
 
 // Fewer than this are not worth a compaction.
-constexpr std::uint64_t kFewTombstones = 64;
+constexpr std::ptrdiff_t kFewTombstones = 64;
+
+constexpr int kPassedPerStep = 256;
+
+bool countsAgainstCapacity(const Job& job) { return job.task == nullptr || !job.task->is(Task::kExempt); }
 
 }  // namespace
-
-struct alignas(alignof(std::max_align_t)) Fifo::Segment {
-  Slot* begin() { return reinterpret_cast<Slot*>(this + 1); }
-
-  // The last slot where an entry may start: a wide one, and then the jump, still fit.
-  Slot* limit() { return begin() + (bytes - sizeof(Segment)) / sizeof(Slot) - 3; }
-
-  Segment* next = nullptr;  // published by the jump
-  std::size_t bytes = 0;
-};
 
 bool Fifo::initialize() {
   Segment* first = obtainSegment();
   if (first == nullptr) return false;
   moveHead(first);
-  moveTail(headSegment_, head_);
+  moveTail({headSegment_, head_});
   Segment* spare = obtainSegment();
   if (spare != nullptr) recycle(spare);
   return spare != nullptr;
@@ -39,15 +33,14 @@ void Fifo::moveHead(Segment* segment) {
   prefetchedUpTo_ = head_ = segment->begin();
 }
 
-void Fifo::moveTail(Segment* segment, Slot* slot) {
-  segment->next = nullptr;
-  tailSegment_ = segment;
-  tailLimit_ = segment->limit();
-  tail_ = slot;
-  fill(slot, kEmpty, nullptr);
+void Fifo::moveTail(Position position) {
+  tailSegment_ = position.segment;
+  tailLimit_ = position.segment->end() - kLongestEntry - 1;
+  tail_ = position.slot;
+  fill(tail_, kEmpty, nullptr);
 }
 
-Fifo::Segment* Fifo::obtainSegment() {
+Segment* Fifo::obtainSegment() {
   const os::Block block = blocks_.obtain();
   return block.memory == nullptr ? nullptr : new (block.memory) Segment{.bytes = block.bytes};
 }
@@ -58,9 +51,10 @@ bool Fifo::grow() {
   Segment* segment = obtainSegment();
   if (segment == nullptr) return false;
   for (std::ptrdiff_t slot = 0; slot < kPrefetchSlots; slot += 4) os::prefetchForWrite(segment->begin() + slot);
-  Slot* jump = tail_;
+  Slot* jump = tailSegment_->jump = tail_;
   tailSegment_->next = segment;
-  moveTail(segment, segment->begin());
+  segment->previous = tailSegment_;
+  moveTail({segment, segment->begin()});
   // Release: the link, and the new segment's empty first slot.
   jump->first.store(kJump, std::memory_order_release);
   return true;
@@ -68,14 +62,57 @@ bool Fifo::grow() {
 
 void Fifo::skip(std::uintptr_t marker) {
   if (marker == kTombstone) {
-    --tombstones_;
+    --headSegment_->tombstones;
     ++head_;
     return;
   }
-  if (refusedUpTo_.segment == headSegment_) refusedUpTo_ = {};
+  if (passedUpTo_.segment == headSegment_) passedUpTo_ = {};
   Segment* passed = headSegment_;
   moveHead(passed->next);
   recycle(passed);
+}
+
+void Fifo::bury(Position position, std::ptrdiff_t slots) {
+  Segment& segment = *position.segment;
+  std::for_each(position.slot, position.slot + slots, [](Slot& dead) { fill(&dead, kTombstone, nullptr); });
+  segment.tombstones += slots;
+  left_.add(1);
+  if (segment.tombstones > std::max((usedEnd(segment) - usedBegin(segment)) / 2, kFewTombstones)) compact(segment);
+}
+
+// Whether the live entries of `segment`, and a jump, fit from `position` on.
+bool Fifo::fitsAt(Position position, Segment& segment) {
+  return usedEnd(segment) - usedBegin(segment) - segment.tombstones < position.segment->end() - position.slot;
+}
+
+void Fifo::compact(Segment& segment) {
+  Position to{&segment, segment.begin()};
+  if (&segment != headSegment_ && fitsAt({segment.previous, segment.previous->jump}, segment)) {
+    to = {segment.previous, segment.previous->jump};
+  }
+  to = moveLiveEntries(segment, to);
+  if (Segment* next = to.segment->next; next != nullptr && fitsAt(to, *next)) to = moveLiveEntries(*next, to);
+  if (to.segment->next == nullptr) return moveTail(to);
+  fill(to.segment->jump = to.slot, kJump, nullptr);
+}
+
+// `to` is the start of `from` itself, or the end of the segment before it, which then takes its place.
+Fifo::Position Fifo::moveLiveEntries(Segment& from, Position to) {
+  if (passedUpTo_.segment == &from) passedUpTo_ = to;
+  Slot* slot = usedBegin(from);
+  if (&from == headSegment_) moveHead(&from);
+  for (const Slot* end = usedEnd(from); slot != end;) {
+    const std::uintptr_t first = slot->first.load(std::memory_order_relaxed);
+    Job job;
+    slot = first == kTombstone ? slot + 1 : read(slot, first, job);
+    if (first != kTombstone) to.slot = write(to, job, false);
+  }
+  from.tombstones = 0;
+  if (&from == to.segment) return to;
+  to.segment->next = from.next;
+  if (from.next != nullptr) from.next->previous = to.segment;
+  recycle(&from);
+  return to;
 }
 
 std::uintptr_t Fifo::seek(Position& position) {
@@ -91,46 +128,31 @@ std::uintptr_t Fifo::seek(Position& position) {
   }
 }
 
-void Fifo::bury(Slot* slot, std::ptrdiff_t slots) {
-  std::for_each(slot, slot + slots, [](Slot& dead) { fill(&dead, kTombstone, nullptr); });
-  tombstones_ += static_cast<std::uint64_t>(slots);
-  left_.add(1);
-  if (tombstones_ > std::max(size(), kFewTombstones)) compact();
-}
-
-void Fifo::compact() {
-  // `to` never passes `from`: both leave a segment by the same rule.
-  Position from{headSegment_, head_};
-  moveHead(headSegment_);
-  Position to{headSegment_, head_};
-  Job job;
-  for (std::uintptr_t first = seek(from); first != kEmpty; first = seek(from)) {
-    from.slot = read(from.slot, first, job);
-    if (to.slot > to.segment->limit()) {
-      fill(to.slot, kJump, nullptr);
-      to = {to.segment->next, to.segment->next->begin()};
-    }
-    to.slot = write(to.slot, job, false);
-  }
-  for (Segment* unused = to.segment->next; unused != nullptr;) recycle(std::exchange(unused, unused->next));
-  moveTail(to.segment, to.slot);
-  tombstones_ = 0;
-  refusedUpTo_ = {};
-}
-
-bool Fifo::removeOldest(std::uint64_t spared, absl::FunctionRef<bool(Task&)> claim, Job& job) {
-  // With nothing to spare, all that a search passes is passed for good, and the next need not look at it again.
-  const bool resumes = spared == 0;
+Fifo::Position Fifo::searchStart() {
   const bool aheadOfHead =
-      refusedUpTo_.segment != nullptr && (refusedUpTo_.segment != headSegment_ || refusedUpTo_.slot > head_);
-  Position position = resumes && aheadOfHead ? refusedUpTo_ : Position{headSegment_, head_};
+      passedUpTo_.segment != nullptr && (passedUpTo_.segment != headSegment_ || passedUpTo_.slot > head_);
+  return aheadOfHead ? passedUpTo_ : Position{headSegment_, head_};
+}
+
+bool Fifo::prepareRemoveOldest() {
+  passedUpTo_ = searchStart();
+  for (int passed = 0; passed < kPassedPerStep; ++passed, ++passedUpTo_.slot) {
+    if (seek(passedUpTo_) != kRecord) return true;
+    if (countsAgainstCapacity({.task = static_cast<Task*>(passedUpTo_.slot->second)})) return true;
+  }
+  return false;
+}
+
+bool Fifo::removeOldest(std::uint64_t spared, Job& job) {
+  Position position = searchStart();
   for (std::uintptr_t first = seek(position); first != kEmpty; first = seek(position)) {
-    Slot* slot = std::exchange(position.slot, read(position.slot, first, job));
-    if (resumes) refusedUpTo_ = position;
+    const Position entry = position;
+    position.slot = read(entry.slot, first, job);
+    if (!countsAgainstCapacity(job)) continue;
     if (spared > 0) {
       --spared;
-    } else if (job.task == nullptr || claim(*job.task)) {
-      bury(slot, position.slot - slot);
+    } else if (job.task == nullptr || job.task->move(Task::Phase::kQueued, Task::Phase::kClaimed)) {
+      bury(entry, position.slot - entry.slot);
       return true;
     }
   }

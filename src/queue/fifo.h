@@ -5,8 +5,8 @@
 //
 // - An entry publishes itself: its first word turns from zero to non-zero, and the word behind it is zero by then.
 // - Every segment ends in a jump to the next, except the tail's.
-// - A removed entry stays as a tombstone. Once they outnumber the live entries the queue is compacted, so removal
-//   costs O(1) amortised and memory follows the live entries.
+// - A removed entry stays as a tombstone. A segment that is half tombstones is compacted, and merged with a neighbour
+//   if the two fit in one. So memory follows the live entries, and no call works on more than three segments.
 // - The queue always owns at least two segments, so once it has drained a push needs no memory.
 #pragma once
 
@@ -21,6 +21,18 @@ namespace libpool {
 struct Slot {
   os::Atomic<std::uintptr_t> first;  // a run function, or one of Fifo's markers
   void* second;
+};
+
+// The slots lie behind it in the same block.
+struct alignas(alignof(std::max_align_t)) Segment {
+  Slot* begin() { return reinterpret_cast<Slot*>(this + 1); }
+  Slot* end() { return begin() + (bytes - sizeof(Segment)) / sizeof(Slot); }
+
+  const std::size_t bytes;
+  Segment* previous = nullptr;  // meaningless in the head's segment
+  Segment* next = nullptr;      // published by the jump
+  Slot* jump = nullptr;
+  std::ptrdiff_t tombstones = 0;  // guarded by the take lock
 };
 
 class Fifo {
@@ -38,13 +50,15 @@ class Fifo {
 
   // ---- The tail ----
 
+  [[nodiscard]] std::uint64_t everPushed() const { return pushed_.read(); }
+
   // Makes room for one push. False on exhaustion.
   [[nodiscard]] bool reserve() { return ABSL_PREDICT_TRUE(tail_ <= tailLimit_) || grow(); }
 
   void push(const Job& job) {
     if (tailLimit_ - tail_ > kPrefetchSlots) os::prefetchForWrite(tail_ + kPrefetchSlots);
     pushed_.add(1);  // first, so that size() never sees the entry leave before it came
-    tail_ = write(tail_, job, true);
+    tail_ = write({tailSegment_, tail_}, job, true);
   }
 
   // ---- The head ----
@@ -65,7 +79,7 @@ class Fifo {
       head_ = read(head_, first, job);
       if (job.task != nullptr) {
         prefetchRecords();
-        job.task->setSlot(nullptr);
+        job.task->leaveSegment();
       }
       left_.add(1);
       return true;
@@ -74,15 +88,16 @@ class Fifo {
 
   // ---- Both ----
 
-  void remove(Task& task) { bury(task.slot(), 1); }
+  void remove(Task& task) { bury({task.segment(), task.segment()->begin() + task.slotIndex()}, 1); }
 
-  // Removes the oldest entry, behind the first `spared`, that is plain or that `claim` takes. A record that `claim`
-  // has refused must stay refused.
-  bool removeOldest(std::uint64_t spared, absl::FunctionRef<bool(Task&)> claim, Job& job);
+  // Moves the start of removeOldest's search past a bounded number of records that ignore the capacity. True once it
+  // has passed all that lead the queue.
+  [[nodiscard]] bool prepareRemoveOldest();
+
+  // Of the entries that count against the capacity, removes the oldest behind the first `spared`, and claims its record.
+  bool removeOldest(std::uint64_t spared, Job& job);
 
  private:
-  struct Segment;
-
   struct Position {
     Segment* segment = nullptr;
     Slot* slot = nullptr;
@@ -95,13 +110,15 @@ class Fifo {
   static constexpr std::uintptr_t kRecord = 3;    // second: the Task
   static constexpr std::uintptr_t kWideRun = 4;   // second: the argument; the next slot: the function and destroy_arg
   static constexpr std::uintptr_t kWideCall = 5;  // the same
+  static constexpr std::ptrdiff_t kLongestEntry = 2;
   static constexpr std::ptrdiff_t kPrefetchSlots = 64;
   static constexpr std::ptrdiff_t kPrefetchRecords = 12;
 
   static void fill(Slot* slot, std::uintptr_t first, void* second) { new (slot) Slot{{first}, second}; }
 
   // Returns the slot behind the entry, which it empties if the entry is the last.
-  static Slot* write(Slot* slot, const Job& job, bool last) {
+  static Slot* write(Position at, const Job& job, bool last) {
+    Slot* slot = at.slot;
     Slot* next = slot + 1;
     const Work& work = job.work;
     auto first = reinterpret_cast<std::uintptr_t>(work.run);
@@ -109,7 +126,7 @@ class Fifo {
     if (job.task != nullptr) {
       first = kRecord;
       slot->second = job.task;
-      job.task->setSlot(slot);
+      job.task->enterSegment(*at.segment, static_cast<std::uint32_t>(slot - at.segment->begin()));
     } else if (work.run == nullptr || work.destroyArgument != nullptr) {
       fill(next++, work.run != nullptr ? first : reinterpret_cast<std::uintptr_t>(work.call),
            reinterpret_cast<void*>(work.destroyArgument));
@@ -150,25 +167,31 @@ class Fifo {
   }
 
   void moveHead(Segment* segment);
+  void moveTail(Position position);
+  LIBPOOL_SLOW_PATH bool grow();
+  LIBPOOL_SLOW_PATH void skip(std::uintptr_t marker);
+  Segment* obtainSegment();
+  void recycle(Segment* segment);
 
   // Moves `position` to the first live entry at or behind it; returns that entry's first word, or kEmpty.
   static std::uintptr_t seek(Position& position);
+  Position searchStart();
 
-  LIBPOOL_SLOW_PATH bool grow();
-  LIBPOOL_SLOW_PATH void skip(std::uintptr_t marker);
-  void bury(Slot* slot, std::ptrdiff_t slots);
-  void compact();
-  void moveTail(Segment* segment, Slot* slot);
-  Segment* obtainSegment();
-  void recycle(Segment* segment);
+  // The slots of a segment that hold entries or tombstones.
+  Slot* usedBegin(Segment& segment) { return &segment == headSegment_ ? head_ : segment.begin(); }
+  Slot* usedEnd(Segment& segment) { return &segment == tailSegment_ ? tail_ : segment.jump; }
+  bool fitsAt(Position position, Segment& segment);
+
+  void bury(Position position, std::ptrdiff_t slots);
+  void compact(Segment& segment);
+  Position moveLiveEntries(Segment& from, Position to);
 
   // Guarded by the take lock. First and unaligned, so that they share that lock's cache line.
   Slot* head_ = nullptr;
   os::Counter left_;
   Slot* prefetchedUpTo_ = nullptr;  // in the head's segment
   Segment* headSegment_ = nullptr;
-  std::uint64_t tombstones_ = 0;
-  Position refusedUpTo_;  // where removeOldest goes on, unless the head has passed it
+  Position passedUpTo_;  // no entry before it counts against the capacity; void once the head has passed it
 
   os::Padding behindHead_;
   os::BlockStock blocks_;
@@ -176,7 +199,7 @@ class Fifo {
 
   // Guarded by the submit lock.
   Slot* tail_ = nullptr;
-  Slot* tailLimit_ = nullptr;
+  Slot* tailLimit_ = nullptr;  // the last slot where an entry may start: the longest, and then the jump, still fit
   Segment* tailSegment_ = nullptr;
   os::Counter pushed_;
   os::Padding behindTail_;

@@ -5,8 +5,9 @@ namespace {
 
 constexpr std::uint64_t kShortSort = 64;
 
-bool claimAsVictim(Task& task) {
-  return !task.is(Task::kExempt) && task.move(Task::Phase::kQueued, Task::Phase::kClaimed);
+bool goesBefore(Task& left, Task& right) {
+  if (left.priority() != right.priority()) return left.priority() > right.priority();
+  return static_cast<std::int32_t>(left.ranking().arrival - right.ranking().arrival) < 0;
 }
 
 }  // namespace
@@ -19,7 +20,8 @@ void TaskQueue::sortInbox() {
     sorted_.add(1);
     Job job;
     if (!fifo_.take(job)) return sorted_.add(-1);
-    levels_.insert(*job.task);
+    job.task->ranking().arrival = arrivals_++;
+ levelsOf(*job.task).insert(*job.task);
     if (++moved == kShortSort) most += fifo_.size();
   }
 }
@@ -27,16 +29,18 @@ void TaskQueue::sortInbox() {
 Task* TaskQueue::takeRanked() {
   sortInbox();
   Task* task = levels_.first();
+  Task* exempt = exemptLevels_.first();
+  if (task == nullptr || (exempt != nullptr && goesBefore(*exempt, *task))) task = exempt;
   if (task == nullptr) return nullptr;
-  levels_.remove(*task);
+  levelsOf(*task).remove(*task);
   sorted_.add(-1);
   return task;
 }
 
 void TaskQueue::remove(Task& task) {
-  if (task.slot() != nullptr) {
+  if (task.segment() != nullptr) {
     fifo_.remove(task);
-  } else if (ranked_ && levels_.remove(task)) {
+  } else if (ranked_ && levelsOf(task).remove(task)) {
     sorted_.add(-1);
   } else {
     return;
@@ -53,7 +57,7 @@ Task* TaskQueue::findRankedVictim(std::uint64_t spared) {
   Task* found = levels_.findFromLowest([&](Task& task) {
     pastSpared = pastSpared || &task == firstUnspared;
     if (task.priority() > ceiling) return true;
-    return (task.priority() < ceiling || pastSpared) && claimAsVictim(task);
+    return (task.priority() < ceiling || pastSpared) && task.move(Task::Phase::kQueued, Task::Phase::kClaimed);
   });
   return found != nullptr && found->priority() <= ceiling ? found : nullptr;
 }
@@ -63,7 +67,7 @@ bool TaskQueue::takeVictim(std::uint64_t spared, Job& victim) {
     victim.task = findRankedVictim(spared);
     if (victim.task == nullptr) return false;
     remove(*victim.task);
-  } else if (!fifo_.removeOldest(spared, claimAsVictim, victim)) {
+  } else if (!fifo_.removeOldest(spared, victim)) {
     return false;
   }
   if (victim.task != nullptr) victim = victim.task->job();

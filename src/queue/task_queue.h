@@ -1,7 +1,8 @@
 // A pool's queue, in arrival or priority order. The locks are the caller's, as for Fifo.
 //
 // Submitters always push to the FIFO. A priority queue uses it as an inbox, which takers sort into levels, so the two
-// sides still never share a lock. A hand-off queue is this queue with a capacity of zero: capacity is the pool's
+// sides rarely share a lock: a submitter sorts only to keep the inbox short while every worker is busy.
+// A hand-off queue is this queue with a capacity of zero: capacity is the pool's
 // business, since it depends on how many workers are free.
 //
 // A record that someone else has claimed is dropped when it reaches the head; `remove` finds it gone.
@@ -35,6 +36,11 @@ class TaskQueue {
     fifo_.push(job);
   }
 
+  // Whether the caller should take the take lock and call keepInboxShort.
+  [[nodiscard]] bool inboxIsLong() const {
+    return ABSL_PREDICT_FALSE(ranked_) && fifo_.everPushed() % kLongInbox == 0 && fifo_.size() >= kLongInbox;
+  }
+
   // ---- Under the take lock ----
 
   [[nodiscard]] bool mayHaveNext() const { return fifo_.mayHaveNext() || sorted_.read() != 0; }
@@ -54,19 +60,31 @@ class TaskQueue {
 
   // ---- Under both ----
 
+  void keepInboxShort() {
+    if (ranked_ && fifo_.size() >= kLongInbox) sortInbox();
+  }
+
   void remove(Task& task);
 
-  // Takes and claims the oldest job of the lowest priority, but for exempt ones and the first `spared` in line.
+  // Does a bounded part of takeVictim's search. True once the rest is short.
+  [[nodiscard]] bool prepareVictim() { return ranked_ || fifo_.prepareRemoveOldest(); }
+
+  // Of the jobs that count against the capacity, takes and claims the oldest of the lowest priority, but for the first
+  // `spared` in line.
   bool takeVictim(std::uint64_t spared, Job& victim);
 
  private:
+  static constexpr std::uint64_t kLongInbox = 128;
+
+  PriorityLevels& levelsOf(const Task& task) { return task.is(Task::kExempt) ? exemptLevels_ : levels_; }
+
   void countTraits(const Task& task, int change) {
     if (ABSL_PREDICT_TRUE(!task.is(Task::kExempt))) return;
     exempt_.addShared(change);
     if (task.is(Task::kHidden)) hidden_.addShared(change);
   }
 
-  void sortInbox();
+  LIBPOOL_SLOW_PATH void sortInbox();
   LIBPOOL_SLOW_PATH Task* takeRanked();
   Task* findRankedVictim(std::uint64_t spared);
 
@@ -75,6 +93,8 @@ class TaskQueue {
 
   // Guarded by the take lock.
   PriorityLevels levels_;
+  PriorityLevels exemptLevels_;  // apart, so that the search for a victim never meets them
+  std::uint32_t arrivals_ = 0;
   os::Counter sorted_;
   os::Padding behindLevels_;
 

@@ -1,17 +1,15 @@
 #include "queue/timer_heap.h"
 
 #include <algorithm>
-#include <tuple>
 
 namespace libpool {
 namespace {
 
 constexpr std::size_t kWays = 8;
-constexpr std::size_t kSmallest = 64;
+constexpr std::size_t kSortedPerStep = 64;
 
 // A heap this small is in the cache and cheap, and needs no extra wake-up for sorting.
 constexpr std::size_t kAlwaysSorted = 128;
-constexpr std::size_t kLargest = std::min<std::size_t>(Timing::kNowhere, SIZE_MAX / sizeof(TimerHeap::Entry));
 
 }  // namespace
 
@@ -19,17 +17,10 @@ bool TimerHeap::before(const Entry& left, const Entry& right) {
   return left.time != right.time ? left.time < right.time : left.task->timing().order < right.task->timing().order;
 }
 
-bool TimerHeap::resize(std::size_t capacity) {
-  // The C library moves a large array by its page tables.
-  void* entries = capacity > kLargest ? nullptr : os::reallocate(entries_.get(), capacity * sizeof(Entry));
-  if (entries == nullptr) return false;
-  std::ignore = entries_.release();
-  entries_.reset(static_cast<Entry*>(entries));
-  capacity_ = capacity;
-  return true;
+bool TimerHeap::reserve() {
+  const std::size_t needed = size_ + promised_ + 1;
+  return needed < Timing::kNowhere && (needed <= entries_.capacity() || entries_.grow());
 }
-
-bool TimerHeap::reserve() { return size_ + promised_ < capacity_ || resize(std::max(kSmallest, 2 * capacity_)); }
 
 void TimerHeap::put(std::size_t index, const Entry& entry) {
   entries_[index] = entry;
@@ -43,10 +34,13 @@ void TimerHeap::settle(std::size_t index, Entry entry) {
     index = (index - 1) / kWays;
   }
   for (std::size_t child = index * kWays + 1; index >= start && child < sorted_; child = index * kWays + 1) {
-    const Entry* least = std::min_element(&entries_[child], entries_.get() + std::min(child + kWays, sorted_), before);
-    if (!before(*least, entry)) break;
-    put(index, *least);
-    index = static_cast<std::size_t>(least - entries_.get());
+    std::size_t least = child;
+    for (std::size_t sibling = child + 1; sibling < std::min(child + kWays, sorted_); ++sibling) {
+      if (before(entries_[sibling], entries_[least])) least = sibling;
+    }
+    if (!before(entries_[least], entry)) break;
+    put(index, entries_[least]);
+    index = least;
   }
   put(index, entry);
 }
@@ -61,8 +55,8 @@ void TimerHeap::insert(os::Nanos time, Task& task, os::Nanos now) {
   settle(sorted_++, {time, &task});
 }
 
-void TimerHeap::sortSome(std::size_t most) {
-  for (; most > 0 && sorted_ < size_; --most) {
+void TimerHeap::sortSome() {
+  for (std::size_t most = kSortedPerStep; most > 0 && sorted_ < size_; --most) {
     const Entry entry = entries_[sorted_];
     settle(sorted_++, entry);
   }
@@ -78,12 +72,16 @@ void TimerHeap::remove(Task& task) {
   }
   if (hole != --size_) put(hole, entries_[size_]);
   if (sorted_ == size_) earliestUnsorted_ = os::kForever;
-  // If there is no memory for the smaller array, the larger one serves.
-  if (capacity_ > kSmallest && size_ + promised_ < capacity_ / 4) resize(capacity_ / 2);
+  entries_.shrinkToward(size_ + promised_);
+}
+
+Task& TimerHeap::popAny() {
+  Task& task = *entries_[size_ - 1].task;
+  remove(task);
+  return task;
 }
 
 Task& TimerHeap::pop() {
-  if (earliest() == earliestUnsorted_) sortAll();
   Task& task = *entries_[0].task;
   remove(task);
   return task;

@@ -6,6 +6,7 @@
 // O(log n) at most. Only `reserve` can fail.
 #pragma once
 
+#include "queue/paged_array.h"
 #include "task/task.h"
 
 namespace libpool {
@@ -18,12 +19,12 @@ class TimerHeap {
   };
 
   // `position` is the field in which a record keeps its place in this heap.
-  explicit TimerHeap(std::uint32_t Timing::*position) : position_(position) {}
+  TimerHeap(std::uint32_t Timing::*position, os::BlockStock& blocks) : position_(position), entries_(blocks) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
 
-  // In heap order, after sortAll.
+  // In heap order, once all are sorted.
   [[nodiscard]] const Entry& operator[](std::size_t index) const { return entries_[index]; }
 
   // Exact unless it is a distant timer's, which may have been removed since.
@@ -35,7 +36,9 @@ class TimerHeap {
     return earliestUnsorted_ == os::kForever ? os::kForever : earliestUnsorted_ - kSortingLead;
   }
 
-  [[nodiscard]] bool unsortedMayBeDue(os::Nanos now) const { return earliestUnsorted_ <= now; }
+  [[nodiscard]] bool allSorted() const { return sorted_ == size_; }
+  // False while the earliest may be among the unsorted.
+  [[nodiscard]] bool canPop() const { return sorted_ > 0 && (allSorted() || entries_[0].time < earliestUnsorted_); }
 
   // Makes room for one more insert, beside those that are promised. False on exhaustion.
   [[nodiscard]] bool reserve();
@@ -47,28 +50,29 @@ class TimerHeap {
   void insert(os::Nanos time, Task& task, os::Nanos now);
   // Harmless if it is not here.
   void remove(Task& task);
-  // The earliest. Sorts first if it must.
+  // The earliest; needs canPop.
   Task& pop();
+  Task& popAny();
 
-  void sortSome(std::size_t most);
-  void sortAll() { sortSome(size_); }
+  // Sorts in a few distant timers: few enough to do under a lock.
+  void sortSome();
 
  private:
   // Time to sort about ten million.
   static constexpr os::Nanos kSortingLead = LIBPOOL_SECOND;
 
   static bool before(const Entry& left, const Entry& right);
-  bool resize(std::size_t capacity);
+
   void put(std::size_t index, const Entry& entry);
   // Puts `entry` where it belongs in the heap, starting from the hole at `index`.
   void settle(std::size_t index, Entry entry);
 
   std::uint32_t Timing::*const position_;
-  std::unique_ptr<Entry[], os::Deallocate> entries_;
+  PagedArray<Entry> entries_;
   std::size_t sorted_ = 0;
   std::size_t size_ = 0;
   std::size_t promised_ = 0;
-  std::size_t capacity_ = 0;
+
   os::Nanos earliestUnsorted_ = os::kForever;
 };
 

@@ -1,70 +1,134 @@
-// What a thread is doing for a pool. Frames form a stack per thread, one for each task or callback that it is inside.
-// They answer "which task am I?", and show which waits could never end. Only that thread touches a frame, except that
-// an interrupter who owes it a delivery may use `pool`, `task` and `interrupt`.
+// What a thread is doing for a pool.
+//
+// Frames form a stack per thread, one for each task or callback that the thread is inside. They answer "which task am
+// I?", and show which waits could never end. Only the innermost frame changes, so a new frame sums up those outside
+// it, and no question takes a walk over them all.
+//
+// Only its own thread touches a frame, except for the fields under "Interrupts", and `pool` and `task`, which an
+// interrupter may read.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
+#include "os/checkers.h"
+#include "os/stack.h"
 #include "os/thread_slot.h"
 #include "task/interrupt.h"
 #include "task/list.h"
+#include "task/stacked_set.h"
 
 namespace libpool {
 
 class Executor;
+class Group;
 class Task;
 
-struct Frame {
+class Frame {
+ public:
   enum class Role : std::uint8_t {
-    kCallback,  // in a call that may make callbacks
-    kDraining,  // the same, and no waiting task of the pool will end until it goes on
-    kTimer,     // the timer thread, which every deadline of the pool depends on
-    kRunner,    // a worker, or a thread that runs a task inline: the pool's "own task"
+    kBystander,     // in a callback that the pool does not wait for, so the pool may be gone
+    kCallback,      // in a call that may make callbacks
+    kDraining,      // the same, and no waiting task of the pool will end until this thread goes on
+    kStarting,      // in spawn_thread, whose result other submitters may be waiting for
+    kTimer,         // the timer thread, which every deadline of the pool depends on
+    kLoop,          // runs the ranges of a loop
+    kRunner,        // a worker, or a thread that runs a task inline: the pool's "own task"
+    kSerialRunner,  // the same in a serial pool, where it may run no other task
   };
 
   Frame(Executor& owner, Role part, Task* record = nullptr) : pool(owner), task(record), role(part) {
+    os::checkers::ignoreRaces(this, sizeof *this);
+    if (outer_ != nullptr) sumUpOuterFrames();
     os::thread_slot::set(this);
   }
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;
-  ~Frame() { os::thread_slot::set(outer); }
+  ~Frame() { os::thread_slot::set(outer_); }
 
-  // The innermost frame of this thread that matches, or null.
-  template <typename Matches>
-  static Frame* find(Matches matches) {
-    Frame* frame = innermost();
-    while (frame != nullptr && !matches(*frame)) frame = frame->outer;
-    return frame;
-  }
+  // ---- Questions about the calling thread. Their pointers are only compared, so a pool may be gone. ----
 
   static Frame* innermost() { return static_cast<Frame*>(os::thread_slot::get()); }
 
+  // The frame of the innermost task or loop body that is running, or null.
   static Frame* runningTask() {
-    return find([](const Frame& frame) { return frame.running; });
+    Frame* frame = innermost();
+    return frame == nullptr || frame->running ? frame : frame->outerRunning_;
   }
 
-  // `pool` is only compared, so it may be gone.
-  static bool inside(const Executor* pool) {
-    return find([&](const Frame& frame) { return &frame.pool == pool; }) != nullptr;
+  static bool inside(const Executor* pool);
+  static bool inside(const Executor* pool, Role role);
+  static bool insideAnyPool(Role role);
+  // The pool of all the thread's frames; null if there are none, or several pools.
+  static const Executor* onlyPool();
+
+  // Whether that task, or a member of that group, cannot end until this thread goes on.
+  static bool holdsUp(const Task& task);
+  static bool holdsUpMemberOf(const Group& group);
+
+  // -1 unless the thread is a worker of its innermost frame's pool.
+  static std::int32_t workerIndex();
+  void becomeWorker(std::int32_t index) {
+    workerOf_ = &pool;
+    workerIndex_ = index;
   }
 
-  static bool inside(const Executor* pool, Role role) {
-    return find([&](const Frame& frame) { return &frame.pool == pool && frame.role == role; }) != nullptr;
-  }
+  // ---- The stack that nested runs share ----
 
-  Frame* const outer = innermost();
+  // Whether a submit may run or end a task inside the call. Those may use half of the stack.
+  static bool hasStackForInlineRun();
+  // Whether a task that this thread submits could later run inside a wait. False a little before hasStackToHelp is.
+  static bool hasStackForSubtask() { return hasStackForNextLevel(8); }
+  static bool hasStackToHelp() { return hasStackForNextLevel(16); }
+  // For a runner's frame: whether hasStackForSubtask could turn false during its run.
+  [[nodiscard]] bool isDeep();
+
   Executor& pool;
   Task* task;  // the record that cannot end until this frame goes on, if any
   Role role;
-  bool running = false;  // between before_task and after_task
-  std::int32_t workerIndex = -1;
+  bool running = false;  // between before_task and after_task, or in a loop's ranges
 
-  // Set up by the first sleep or on_interrupt of a run.
-  bool listening = false;
+  // ---- Interrupts ----
+
+  Frame* leader = nullptr;  // for a loop's ranges: the calling task, whose interrupt they share
+  os::Lock listeningLock;   // for writing the next five during a run: a loop's helpers write their leader's
+  bool told = false;        // the run has learnt of its interrupt
+  bool listening = false;   // set by the first sleep or on_interrupt of a run
   bool listensToTask = false;
   bool listensToPool = false;
+  bool listensToLeader = false;
   Link<Frame> poolListener{this};  // guarded by the pool's submit lock
+  Link<Frame> follower{this};      // guarded by the lock of the leader's interrupt
   Interrupt interrupt;
+
+ private:
+  static unsigned bitOf(Role role) { return 1U << static_cast<unsigned>(role); }
+  // No object lies at these addresses, which are inside the pool.
+  static const void* keyOf(const Executor* pool, Role role) {
+    return reinterpret_cast<const char*>(pool) + 1 + static_cast<int>(role);
+  }
+  static bool hasStackForNextLevel(std::size_t reservedFraction);
+
+  // Whether it begins a level of nested runs.
+  [[nodiscard]] bool isRunner() const { return role >= Role::kLoop; }
+  LIBPOOL_SLOW_PATH void sumUpOuterFrames();
+  const os::Stack& stack();
+
+  Frame* const outer_ = innermost();
+  const std::uintptr_t position_ = os::stackPosition();
+  Frame* outermost_ = this;
+  Frame* outerRunning_ = nullptr;
+  Frame* outerRunner_ = nullptr;
+  const Executor* workerOf_ = nullptr;
+  std::int32_t workerIndex_ = -1;
+  std::uint8_t outerRoles_ = 0;
+  bool severalPools_ = false;
+  std::size_t largestLevel_ = 0;               // the most stack between one runner's frame and the next
+  std::array<StackedSet::Node, 3> outerKeys_;  // the next outer frame's pool and role, task, and group
+
+  // Used in the outermost frame only.
+  StackedSet heldByOuterFrames_;
+  os::Stack stack_;  // looked up at first need
 };
 
 }  // namespace libpool

@@ -3,11 +3,47 @@
 #include "task/callback.h"
 
 namespace libpool {
+namespace {
+
+int severity(libpool_status_t outcome) {
+  if (outcome == LIBPOOL_OK) return 0;
+  return outcome == LIBPOOL_CANCELLED || outcome == LIBPOOL_EXPIRED || outcome == LIBPOOL_DISCARDED ? 1 : 2;
+}
+
+}  // namespace
+
+void Group::noteOutcome(libpool_status_t outcome) {
+  if (severity(outcome) > severity(outcome_)) outcome_ = outcome;
+}
+
+void Group::noteRefusal() {
+  const os::Locked locked(lock_);
+  noteOutcome(LIBPOOL_CANCELLED);
+}
+
+void Group::notifyOfArrival() {
+  for (const unsigned kind : {kForAll, kForNext}) {
+    os::Event& event = changed_[kind + kWatchesArrivals];
+    watchersPool_ != nullptr ? event.notifyOne() : event.notifyAll();
+  }
+}
+
+Group::Wakes Group::notifyOfLeaving() {
+  Wakes wakes;
+  for (unsigned kind = 0; kind < kSleeperKinds; ++kind) {
+    const std::uint32_t waiters = waitersOfKind_[kind];
+    if (waiters == 0 || ((kind & kForNext) == 0 && !empty())) continue;
+    // One result needs one waiter. But the member that left may have been the last that was not stuck for another.
+    const bool all = waiters == 1 || empty() || ((kind & kWatchesArrivals) != 0 && waitersThatMayStick_ > 0);
+    wakes[kind] = all ? changed_[kind].notifyAll() : changed_[kind].notifyOne();
+  }
+  return wakes;
+}
 
 void Group::admitArrivals() {
   const os::Locked locked(arrivalLock_);
   if (arrivals_.empty()) return;
-  spins_ = arrivals_.end().previous().owner()->is(Task::kSpins);
+  spins_ = arrivals_.back()->is(Task::kSpins);
   members_.append(arrivals_);
   admitted_ = joined_;
 }
@@ -29,12 +65,11 @@ void Group::unlockOrFree() {
 }
 
 bool Group::join(Task& task) {
-  os::Wake wake;
   const os::Locked locked(arrivalLock_);
   if (cancelled()) return false;
   task.membership().number = ++joined_;
   arrivals_.pushBack(task.membership().link);
-  if (std::exchange(arrivalWatched_, false)) wake = changed_.notifyAll();
+  if (std::exchange(arrivalWatched_, false)) notifyOfArrival();
   return true;
 }
 
@@ -42,7 +77,7 @@ void Group::withdraw(Task& task) {
   lock_.lock();
   detach(task);
   ++left_;
-  const os::Wake wake = changed_.notifyAll();
+  const Wakes wakes = notifyOfLeaving();
   unlockOrFree();
 }
 
@@ -51,21 +86,24 @@ void Group::offer(Task& task) {
   // To the back, where every cursor has yet to see it.
   detach(task);
   members_.pushBack(task.membership().link);
-  if (waiters_ > 0) changed_.notifyAll();
+  if (watchers() == 0) return;
+  const os::Locked bothLocked(arrivalLock_);
+  notifyOfArrival();
 }
 
 bool Group::leave(Task& task, absl::FunctionRef<void()> publish) {
   lock_.lock();
   detach(task);
   ++left_;
-  if (firstFailure_ == LIBPOOL_OK) firstFailure_ = task.outcome();
+  os::checkers::release(this);
+  noteOutcome(task.outcome());
   const bool uncollected = collects_ && released_;
   if (collects_ && !released_) {
     ended_.pushBack(task.membership().link);
     readyFlag_.set(true);
   }
   publish();
-  const os::Wake wake = waiters_ > 0 && (collects_ || empty()) ? changed_.notifyAll() : os::Wake();
+  const Wakes wakes = waiters_ > 0 && (collects_ || empty()) ? notifyOfLeaving() : Wakes();
   unlockOrFree();
   return uncollected;
 }
@@ -73,6 +111,7 @@ bool Group::leave(Task& task, absl::FunctionRef<void()> publish) {
 Task* Group::takeEnded() {
   Task* task = ended_.popFront();
   readyFlag_.set(!ended_.empty());
+  if (task != nullptr) os::checkers::acquire(task->endToken());
   return task;
 }
 
@@ -103,96 +142,6 @@ void Group::release() {
     task->release();
     return true;
   });
-}
-
-Group::Visit::Visit(Group& group) : group_(group) {
-  const os::Locked locked(group_.lock_);
-  ++group_.holds_;
-}
-
-Group::Visit::~Visit() {
-  group_.lock_.lock();
-  cursor_.unlink();
-  if (blocked_ != nullptr) blocked_->unlink();
-  --group_.holds_;
-  group_.unlockOrFree();
-}
-
-Task* Group::Visit::advanceTo(absl::FunctionRef<bool(Task&)> matches) {
-  Link<Task>& end = group_.members_.end();
-  Link<Task>* link = cursor_.linked() ? &cursor_.next() : &end.next();
-  cursor_.unlink();
-  while (link != &end && (link->owner() == nullptr || !matches(*link->owner()))) link = &link->next();
-  cursor_.insertBefore(link == &end ? end : link->next());
-  return link->owner();
-}
-
-bool Group::Visit::allMembers(absl::FunctionRef<bool(Task&)> match) {
-  Link<Task>& end = group_.members_.end();
-  for (Link<Task>* link = &end.next(); link != &end; link = &link->next()) {
-    if (link->owner() != nullptr && !match(*link->owner())) return false;
-  }
-  return true;
-}
-
-Group::Visit::Result Group::Visit::wait(Until until, os::Nanos deadline, const Waiter& waiter) {
-  const os::Locked locked(group_.lock_);
-  // One stuck member holds up a wait for all; a wait for the next is stuck only if every member is.
-  const bool oneSticks = waiter.mayBeStuck && until == Until::kEmpty;
-  for (;;) {
-    if (Task* task = until == Until::kNextEnded ? group_.takeEnded() : nullptr) return {.ended = task};
-    group_.admitArrivals();
-    if (group_.empty()) return {.status = until == Until::kEmpty ? group_.firstFailure_ : LIBPOOL_EMPTY};
-    if (waiter.mayBeStuck && !oneSticks && allMembers(waiter.stuck)) return {.status = LIBPOOL_DEADLOCK};
-    if (oneSticks && advanceTo(waiter.stuck) != nullptr) return {.status = LIBPOOL_DEADLOCK};
-    if (waiter.helps) {
-      if (oneSticks) cursor_.unlink();  // that search has used the cursor up
-      if (Task* task = advanceTo(waiter.claim)) return {.claimed = task};
-    }
-    if (os::hasPassed(deadline)) return {.status = LIBPOOL_TIMEOUT};
-    sleep(deadline, waiter.helps || waiter.mayBeStuck);
-  }
-}
-
-void Group::Visit::sleep(os::Nanos deadline, bool watchesArrivals) {
-  const std::uint32_t ticket = group_.changed_.ticket();
-  if (watchesArrivals) {
-    const os::Locked locked(group_.arrivalLock_);
-    // One may have come since they were admitted.
-    if (!group_.arrivals_.empty()) return;
-    group_.arrivalWatched_ = true;
-  }
-  const os::Event::Spin spin{group_.spins_};
-  ++group_.waiters_;
-  group_.lock_.unlock();
-  group_.changed_.wait(ticket, deadline, spin);
-  group_.lock_.lock();
-  --group_.waiters_;
-}
-
-Task::Duty Group::Visit::stopNext(Task::Reason reason) {
-  const os::Locked locked(group_.lock_);
-  if (!group_.cancelled()) {
-    group_.arrivalLock_.lock();
-    group_.cancelled_.store(true, std::memory_order_release);
-    group_.arrivalLock_.unlock();
-    group_.admitArrivals();
-    group_.blocked_.forEach([](os::Event& event) { event.notifyAll(); });
-  }
-  Task::Duty duty;
-  advanceTo([&](Task& task) { return static_cast<bool>(duty = task.requestStop(reason)); });
-  return duty;
-}
-
-void Group::Visit::rewind() {
-  const os::Locked locked(group_.lock_);
-  cursor_.unlink();
-}
-
-void Group::Visit::notifyOnCancel(Link<os::Event>& event) {
-  const os::Locked locked(group_.lock_);
-  blocked_ = &event;
-  group_.blocked_.pushBack(event);
 }
 
 }  // namespace libpool

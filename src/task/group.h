@@ -9,6 +9,8 @@
 // - Lock order: a pool's locks, lock_, arrivalLock_.
 #pragma once
 
+#include <array>
+
 #include "absl/functional/function_ref.h"
 #include "libpool.h"
 #include "os/descriptors.h"
@@ -31,6 +33,8 @@ class Group {
 
   // False if the group is cancelled.
   [[nodiscard]] bool join(Task& task);
+  // Counts a submit that the cancel refused as a CANCELLED outcome.
+  void noteRefusal();
   // Undoes a join whose submit was refused after all.
   void withdraw(Task& task);
   // Shows a member that has fallen due to the waiters who would run it.
@@ -46,6 +50,22 @@ class Group {
   void release();
 
  private:
+  // Waiters sleep apart by what they wait for, so that an event wakes only those that it can let go on.
+  enum SleeperKind : unsigned { kForAll = 0, kForNext = 1, kWatchesArrivals = 2, kSleeperKinds = 4 };
+  using Wakes = std::array<os::Wake, kSleeperKinds>;
+
+  // Where the last search by a thread of one pool stopped. The next goes on from there.
+  struct Bookmark {
+    const Executor* pool = nullptr;
+    Link<Task> position{nullptr};
+  };
+
+  [[nodiscard]] std::uint32_t watchers() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_) {
+    return waitersOfKind_[kForAll | kWatchesArrivals] + waitersOfKind_[kForNext | kWatchesArrivals];
+  }
+  void noteOutcome(libpool_status_t outcome) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
+  LIBPOOL_SLOW_PATH Wakes notifyOfLeaving() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
+  LIBPOOL_SLOW_PATH void notifyOfArrival() ABSL_EXCLUSIVE_LOCKS_REQUIRED(arrivalLock_);
   Task* takeEnded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   void admitArrivals() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   bool empty() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
@@ -61,10 +81,12 @@ class Group {
   alignas(os::kCacheLine) os::Lock arrivalLock_;
   List<Task> arrivals_ ABSL_GUARDED_BY(arrivalLock_);
   std::uint64_t joined_ ABSL_GUARDED_BY(arrivalLock_) = 0;
-  bool arrivalWatched_ ABSL_GUARDED_BY(arrivalLock_) = false;  // a waiter wants the next to notify changed_
+  bool arrivalWatched_ ABSL_GUARDED_BY(arrivalLock_) = false;  // a waiter wants the next to notify it
+  // Set while all who watch for arrivals would run the same members. Then one is woken, and it wakes the next.
+  const Executor* watchersPool_ ABSL_GUARDED_BY(arrivalLock_) = nullptr;
 
   alignas(os::kCacheLine) os::Lock lock_ ABSL_ACQUIRED_BEFORE(arrivalLock_);
-  List<Task> members_ ABSL_GUARDED_BY(lock_);       // and the cursors of visits, which have no owner
+  List<Task> members_ ABSL_GUARDED_BY(lock_);       // and cursors and bookmarks, which have no owner
   List<Task> ended_ ABSL_GUARDED_BY(lock_);         // in the order they ended
   List<os::Event> blocked_ ABSL_GUARDED_BY(lock_);  // what blocked submitters sleep on
   os::ReadyFlag readyFlag_ ABSL_GUARDED_BY(lock_);  // set while ended_ is not empty
@@ -72,59 +94,16 @@ class Group {
   std::uint64_t left_ ABSL_GUARDED_BY(lock_) = 0;
   std::uint32_t holds_ ABSL_GUARDED_BY(lock_) = 1;
   std::uint32_t waiters_ ABSL_GUARDED_BY(lock_) = 0;
-  libpool_status_t firstFailure_ ABSL_GUARDED_BY(lock_) = LIBPOOL_OK;
+  std::uint32_t waitersThatMayStick_ ABSL_GUARDED_BY(lock_) = 0;
+  std::array<std::uint32_t, kSleeperKinds> waitersOfKind_ ABSL_GUARDED_BY(lock_){};
+  libpool_status_t outcome_ ABSL_GUARDED_BY(lock_) = LIBPOOL_OK;
   bool spins_ ABSL_GUARDED_BY(lock_) = false;  // as the latest member to be admitted says
   bool released_ ABSL_GUARDED_BY(lock_) = false;
 
-  alignas(os::kCacheLine) os::Event changed_;
-};
+  std::array<Bookmark, 4> bookmarks_ ABSL_GUARDED_BY(lock_);
+  std::uint32_t bookmarksMade_ ABSL_GUARDED_BY(lock_) = 0;
 
-// One call's stay in a group. It keeps the group alive, since a callback may release the handle, and keeps its place
-// among the members while the lock is dropped, so that it looks at each only once.
-class Group::Visit {
- public:
-  enum class Until { kEmpty, kNextEnded };
-
-  // What a waiting thread can say of the members.
-  struct Waiter {
-    bool helps = false;
-    // True for a member that cannot end while this thread waits; asked only if mayBeStuck.
-    absl::FunctionRef<bool(Task&)> stuck;
-    bool mayBeStuck = false;
-    // Takes ownership of a member that this thread should run; asked only if it helps.
-    absl::FunctionRef<bool(Task&)> claim;
-  };
-
-  struct Result {
-    libpool_status_t status = LIBPOOL_OK;
-    Task* ended = nullptr;
-    Task* claimed = nullptr;  // run it, then wait again
-  };
-
-  explicit Visit(Group& group);
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit();
-
-  // A deadline of 0 polls.
-  Result wait(Until until, os::Nanos deadline, const Waiter& waiter);
-
-  // Refuses further members, and asks members to stop up to the first that leaves a duty. None after the last.
-  Task::Duty stopNext(Task::Reason reason);
-  void rewind();
-
-  // Has a cancel notify `event` for as long as this visit lasts.
-  void notifyOnCancel(Link<os::Event>& event);
-
- private:
-  // Moves the cursor past the first member that matches, or to the end.
-  Task* advanceTo(absl::FunctionRef<bool(Task&)> matches) ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
-  void sleep(os::Nanos deadline, bool watchesArrivals) ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
-  bool allMembers(absl::FunctionRef<bool(Task&)> match) ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
-
-  Group& group_;
-  Link<Task> cursor_ ABSL_GUARDED_BY(group_.lock_){nullptr};  // not linked: before the first member
-  Link<os::Event>* blocked_ = nullptr;
+  alignas(os::kCacheLine) std::array<os::Event, kSleeperKinds> changed_;
 };
 
 }  // namespace libpool

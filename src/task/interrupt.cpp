@@ -1,5 +1,7 @@
 #include "task/interrupt.h"
 
+#include "os/checkers.h"
+
 namespace libpool {
 
 Interrupt::Call Interrupt::raise() {
@@ -8,6 +10,7 @@ Interrupt::Call Interrupt::raise() {
   wake = changed_.notifyAll();
   if (call_.wake != nullptr) {
     calling_ = true;
+    os::checkers::acquire(this);
     caller_ = os::thisThread();
   }
   return std::exchange(call_, {});
@@ -17,8 +20,29 @@ void Interrupt::delivered(const Call& made) {
   os::Wake wake;
   const os::Locked locked(lock_);
   if (made.wake != nullptr) calling_ = false;
+  os::checkers::release(this);
   ++deliveries_;
   wake = changed_.notifyAll();
+}
+
+Frame* Interrupt::takeFollower() {
+  const os::Locked locked(lock_);
+  return followers_.popFront();
+}
+
+bool Interrupt::addFollower(Link<Frame>& follower, absl::FunctionRef<bool()> interrupted) {
+  const os::Locked locked(lock_);
+  // Checked under the lock: either this sees the interrupt or its delivery sees the follower.
+  if (interrupted()) return false;
+  followers_.pushBack(follower);
+  return true;
+}
+
+bool Interrupt::removeFollower(Link<Frame>& follower) {
+  const os::Locked locked(lock_);
+  const bool linked = follower.linked();
+  follower.unlink();
+  return linked;
 }
 
 bool Interrupt::sleepUntil(os::Nanos deadline, absl::FunctionRef<bool()> interrupted) {
@@ -34,6 +58,8 @@ bool Interrupt::replaceCall(Call call, absl::FunctionRef<bool()> interrupted) {
   const os::Locked locked(lock_);
   // A task that interrupts itself may get here from inside its own call.
   while (calling_ && caller_ != os::thisThread()) changed_.wait(lock_, os::kForever);
+  os::checkers::acquire(this);
+  os::checkers::release(this);
   // Checked under the lock: either this sees the interrupt or its raise sees the call.
   const bool keep = !interrupted();
   call_ = keep ? call : Call{};
@@ -43,6 +69,8 @@ bool Interrupt::replaceCall(Call call, absl::FunctionRef<bool()> interrupted) {
 void Interrupt::reset(int deliveriesOwed) {
   const os::Locked locked(lock_);
   while (deliveries_ < deliveriesOwed) changed_.wait(lock_, os::kForever);
+  os::checkers::acquire(this);
+  os::checkers::forget(this);
   deliveries_ = 0;
   call_ = {};
 }

@@ -9,8 +9,11 @@
 #include "libpool.h"
 #include "os/event.h"
 #include "os/thread.h"
+#include "task/list.h"
 
 namespace libpool {
+
+class Frame;
 
 class Interrupt {
  public:
@@ -22,6 +25,13 @@ class Interrupt {
   // For the interrupter: ends a sleep and hands over the registered call, to be made before `delivered`.
   Call raise();
   void delivered(const Call& made);
+  // Between those two: the next follower, to which the interrupter then owes a delivery. Null after the last.
+  Frame* takeFollower();
+
+  // For a loop's ranges, which share this task's interrupt. False if the interrupt came first.
+  bool addFollower(Link<Frame>& follower, absl::FunctionRef<bool()> interrupted);
+  // False if an interrupter has taken it.
+  bool removeFollower(Link<Frame>& follower);
 
   // For the task. False if it was interrupted first.
   bool sleepUntil(os::Nanos deadline, absl::FunctionRef<bool()> interrupted);
@@ -36,6 +46,7 @@ class Interrupt {
   os::Lock lock_;
   os::Event changed_;
   Call call_ ABSL_GUARDED_BY(lock_);
+  List<Frame> followers_ ABSL_GUARDED_BY(lock_);
   bool calling_ ABSL_GUARDED_BY(lock_) = false;
   os::ThreadId caller_ ABSL_GUARDED_BY(lock_){};
   int deliveries_ ABSL_GUARDED_BY(lock_) = 0;

@@ -53,6 +53,7 @@ class List {
 
   // Null if the list is empty.
   [[nodiscard]] T* front() const { return end_.next().owner(); }
+  [[nodiscard]] T* back() const { return end_.previous().owner(); }
 
   // The link before the first and after the last. It has no owner.
   Link<T>& end() { return end_; }

@@ -42,7 +42,13 @@ class RecordStore {
     os::SpinHistory* waits;  // of the pool's futures; it lasts as long as any of them
   };
 
-  explicit RecordStore(Executor& pool) : origin_{&pool, os::ProcessStamp::current(), &waits_} {}
+  struct Close {
+    void operator()(RecordStore* store) const { store->close(); }
+  };
+  using Owner = std::unique_ptr<RecordStore, Close>;
+
+  // Before the first record.
+  void setPool(Executor& pool) { origin_.pool = &pool; }
 
   // `bytes` is a multiple of the unit.
   Place allocate(std::size_t bytes) {
@@ -64,6 +70,9 @@ class RecordStore {
   static void free(Place place);
 
   static const Origin& originOf(const void* memory, Offset offset) { return slabOf(memory, offset).origin; }
+
+  // For the pool's other structures too, which give their blocks back before `close`.
+  os::BlockStock& blocks() { return blocks_; }
 
   // The pool is going; nothing more is allocated.
   void close();
@@ -113,7 +122,7 @@ class RecordStore {
   std::size_t slabs_ ABSL_GUARDED_BY(lock_) = 0;
   bool closed_ ABSL_GUARDED_BY(lock_) = false;
   os::SpinHistory waits_;
-  const Origin origin_;
+  Origin origin_{nullptr, os::ProcessStamp::current(), &waits_};
   os::BlockStock blocks_;
 };
 

@@ -1,6 +1,9 @@
 #include "task/task.h"
 
+#include <optional>
+
 #include "task/callback.h"
+#include "task/frame.h"
 
 namespace libpool {
 
@@ -32,18 +35,30 @@ Task::Task(RecordStore::Offset offset, const libpool_task_t& description, unsign
   if (is(kRanked)) new (placeOf(kRanked)) Ranking{Link(this), description.priority};
   if (is(kTimed)) new (placeOf(kTimed)) Timing{};
   if (is(kPeriodic)) new (placeOf(kPeriodic)) Series{Link(this), description.period_ns, description.repeat};
+  if (is(kExpires)) new (placeOf(kExpires)) Expiry{};
   begin(Phase::kQueued);
 }
 
 void Task::free() {
   // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes andThen to run its second step twice
   if (ABSL_PREDICT_FALSE(outcome() == LIBPOOL_ABORTED)) os::deallocate(message_);
+  for (const void* token : {startToken(), endToken()}) os::checkers::forget(token);
   RecordStore::free({this, offset_});
 }
 
 void Task::begin(Phase phase) {
   state_.store(withPhase(references_.load(std::memory_order_relaxed) == 0 ? kAbandoned : 0, phase),
                std::memory_order_relaxed);
+}
+
+void Task::setDeferral(DeferredTask* deferral) {
+  if (deferral != nullptr) {
+    deferral_ = deferral;
+    state_.fetch_or(kDeferred, std::memory_order_relaxed);
+  } else {
+    leaveSegment();
+    state_.fetch_and(~kDeferred, std::memory_order_relaxed);
+  }
 }
 
 bool Task::fallDue() {
@@ -54,6 +69,7 @@ bool Task::fallDue() {
 }
 
 bool Task::awaitNextPeriod() {
+  os::checkers::release(startToken());
   std::uint32_t old = state_.load(std::memory_order_relaxed);
   do {
     // In the same step as the move: a cancel that found the task running must not be lost.
@@ -64,6 +80,7 @@ bool Task::awaitNextPeriod() {
 }
 
 Task::Duty Task::requestStop(Reason reason) {
+  os::checkers::release(startToken());
   std::uint32_t old = state_.load(std::memory_order_relaxed);
   for (;;) {
     const Phase phase = phaseOf(old);
@@ -98,11 +115,13 @@ void Task::destroyResult() {
 }
 
 Task::Seal Task::seal(libpool_status_t outcome, int error, os::Text message) {
+  os::checkers::release(endToken());
   error_ = error;
   if (outcome == LIBPOOL_ABORTED) message_ = message.release();
   // Acquire: done_, and the last releaser's final use of the record.
   const std::uint32_t old =
       state_.fetch_add(kSealed + static_cast<std::uint32_t>(outcome) * kOutcomeUnit, std::memory_order_acquire);
+  if ((old & (kHasDone | kAbandoned)) != 0) os::checkers::acquire(endToken());
   return {.done = (old & kHasDone) != 0 ? done_ : Done{}, .abandoned = (old & kAbandoned) != 0};
 }
 
@@ -136,17 +155,28 @@ bool Task::setBeforeSeal(std::uint32_t bit) {
     if (state_.compare_exchange_weak(old, old | bit, std::memory_order_acq_rel, std::memory_order_acquire)) return true;
   }
   if ((old & kEnded) == 0) await(os::kForever);
+  os::checkers::acquire(endToken());
   return false;
 }
 
 libpool_status_t Task::onDone(Done done) {
   if ((state_.fetch_or(kDoneTaken, std::memory_order_relaxed) & kDoneTaken) != 0) return LIBPOOL_INVALID;
   done_ = done;
-  if (!setBeforeSeal(kHasDone)) callIfSet(done.call, done.context, outcome());
+  os::checkers::release(endToken());
+  if (setBeforeSeal(kHasDone)) return LIBPOOL_OK;
+  // The callback may submit the next link of a chain, and come here again. A frame marks where the nesting began.
+  const bool marks = Frame::innermost() == nullptr && os::thread_slot::hold();
+  const absl::Cleanup release = [marks] {
+    if (marks) os::thread_slot::release();
+  };
+  std::optional<Frame> frame;
+  if (marks) frame.emplace(*pool(), Frame::Role::kBystander);
+  callIfSet(done.call, done.context, outcome());
   return LIBPOOL_OK;
 }
 
 void Task::release() {
+  os::checkers::release(endToken());
   // Acquire and release: every holder's use comes before the free. A sole holder can race with nobody.
   if (references_.load(std::memory_order_acquire) != 1 && references_.fetch_sub(1, std::memory_order_acq_rel) != 1) {
     return;

@@ -29,8 +29,9 @@ namespace libpool {
 class Executor;
 class Group;
 class Task;
-struct Frame;
-struct Slot;
+class Frame;
+struct DeferredTask;
+struct Segment;
 
 // All there is to a plain task. Exactly one of run and call is set.
 struct Work {
@@ -62,6 +63,7 @@ struct Membership {  // guarded by the group's locks
 struct Ranking {  // guarded by the pool's take lock
   Link<Task> ring;
   const std::int32_t priority;
+  std::uint32_t arrival = 0;  // wraps around
   Task* lower = nullptr;
   Task* higher = nullptr;
 };
@@ -71,6 +73,10 @@ struct Timing {  // guarded by the pool's submit lock
   std::uint64_t order = 0;
   std::uint32_t delayPosition = kNowhere;
   std::uint32_t deadlinePosition = kNowhere;
+};
+
+struct Expiry {
+  os::Nanos deadline = os::kForever;  // written before the task is accepted
 };
 
 struct Series {  // guarded by the pool's submit lock
@@ -88,7 +94,7 @@ class Task {
     kGrouped = 1 << 2,   // has a Membership
     kRanked = 1 << 3,    // has a Ranking
     kPeriodic = 1 << 4,  // has a Series
-    kExpires = 1 << 5,   // has a timeout
+    kExpires = 1 << 5,   // has an Expiry
     kCalls = 1 << 6,     // its function is a libpool_call_fn
     kNeverInline = 1 << 7,
     kExempt = 1 << 8,  // never counts against the capacity, and is never discarded
@@ -138,20 +144,37 @@ class Task {
   [[nodiscard]] std::int32_t priority() { return ranking().priority; }
   [[nodiscard]] Group* group() { return is(kGrouped) ? membership().group : nullptr; }
 
-  // Its place in the FIFO, or null once it has passed the head. Guarded by the lock of the end that it passes.
-  [[nodiscard]] Slot* slot() const { return slot_; }
-  void setSlot(Slot* slot) { slot_ = slot; }
+  // Its place in the FIFO; the segment is null once it has passed the head. Guarded by the lock of the end that it
+  // passes.
+  [[nodiscard]] Segment* segment() const { return segment_; }
+  [[nodiscard]] std::uint32_t slotIndex() const { return slotIndex_; }
+  void enterSegment(Segment& segment, std::uint32_t slotIndex) {
+    segment_ = &segment;
+    slotIndex_ = slotIndex;
+  }
+  void leaveSegment() { segment_ = nullptr; }
+
+  // Its place in the line for room, or null. Guarded by the submit lock.
+  [[nodiscard]] DeferredTask* deferral() const {
+    return (state_.load(std::memory_order_relaxed) & kDeferred) != 0 ? deferral_ : nullptr;
+  }
+  void setDeferral(DeferredTask* deferral);
 
   Membership& membership() { return part<Membership>(kGrouped); }
   Ranking& ranking() { return part<Ranking>(kRanked); }
   Timing& timing() { return part<Timing>(kTimed); }
   Series& series() { return part<Series>(kPeriodic); }
+  Expiry& expiry() { return part<Expiry>(kExpires); }
 
   // Its first cache line and, as records usually lie in the order of the queue, the last of the one before.
   void prefetch() const {
     os::prefetchForWrite(reinterpret_cast<const char*>(this) - 1);
     os::prefetchForWrite(this);
   }
+
+  // For users' race checkers: what comes before its run, and what comes before the report of its end.
+  [[nodiscard]] const void* startToken() const { return this; }
+  [[nodiscard]] const void* endToken() const { return &result_; }
 
   // ---- Moving between phases ----
 
@@ -202,6 +225,8 @@ class Task {
 
   [[nodiscard]] bool waiting() const { return phaseOf(state_.load(std::memory_order_relaxed)) <= Phase::kQueued; }
 
+  [[nodiscard]] bool queued() const { return phaseOf(state_.load(std::memory_order_relaxed)) == Phase::kQueued; }
+
   // Counts Sealed as ended, by waiting that instant out: wait_idle may already have reported the task.
   [[nodiscard]] bool ended() {
     const std::uint32_t state = state_.load(std::memory_order_acquire);
@@ -237,6 +262,7 @@ class Task {
   static constexpr std::uint32_t kStopAsked = 1 << 10;
   static constexpr std::uint32_t kInterrupted = 1 << 11;
   static constexpr std::uint32_t kExpired = 1 << 12;
+  static constexpr std::uint32_t kDeferred = 1 << 13;     // deferral_ is written
   static constexpr std::uint32_t kOutcomeUnit = 1 << 16;  // from Sealed on
 
   static Phase phaseOf(std::uint32_t state) { return static_cast<Phase>(state & kPhaseMask); }
@@ -252,7 +278,8 @@ class Task {
   // The size of a record with these parts.
   static constexpr std::size_t sizeWith(unsigned traits) {
     return sizeIf<Task>(1) + sizeIf<Destroyers>(traits & kDestroys) + sizeIf<Membership>(traits & kGrouped) +
-           sizeIf<Ranking>(traits & kRanked) + sizeIf<Timing>(traits & kTimed) + sizeIf<Series>(traits & kPeriodic);
+           sizeIf<Ranking>(traits & kRanked) + sizeIf<Timing>(traits & kTimed) + sizeIf<Series>(traits & kPeriodic) +
+           sizeIf<Expiry>(traits & kExpires);
   }
 
   void* placeOf(Trait trait) { return reinterpret_cast<char*>(this) + sizeWith(traits_ & (trait - 1U)); }
@@ -277,13 +304,17 @@ class Task {
   void* const argument_;
   const std::uint16_t traits_;
   const RecordStore::Offset offset_;
-  int error_ = 0;
+  union {
+    std::uint32_t slotIndex_ = 0;  // with segment_
+    int error_;                    // from Sealed on
+  };
   void* result_ = nullptr;
   Done done_;  // written by the one caller who sets kDoneTaken
   union {
-    Slot* slot_ = nullptr;  // until its owner has taken it out of the queue
-    Frame* listener_;       // while it runs; written by the runner while kListening is clear
-    char* message_;         // once it is sealed as ABORTED; owned
+    DeferredTask* deferral_;      // while it waits for room
+    Segment* segment_ = nullptr;  // until its owner has taken it out of the queue
+    Frame* listener_;             // while it runs; written by the runner while kListening is clear
+    char* message_;               // once it is sealed as ABORTED; owned
   };
 };
 

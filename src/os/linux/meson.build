@@ -4,6 +4,7 @@ system_sources = files(
   'checkers.cpp',
   'cpu_count.cpp',
   'other_threads.cpp',
+  'stack.cpp',
   'static_tls.cpp',
   'system.cpp',
   'thread.cpp',

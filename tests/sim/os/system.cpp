@@ -10,6 +10,7 @@
 #include "machine/scheduler.h"
 #include "os/checkers.h"
 #include "os/cpu_count.h"
+#include "os/stack.h"
 #include "os/thread.h"
 #include "os/thread_setup.h"
 
@@ -38,6 +39,11 @@ void giveBack(void* memory, const void* caller) {
 }  // namespace
 
 std::uint32_t cpuCount() { return sim::cpus(); }
+
+Stack stackOfThisThread() {
+  const std::span<std::byte> stack = sim::arena::stack(sim::currentThread());
+  return {reinterpret_cast<std::uintptr_t>(stack.data()), stack.size()};
+}
 
 Nanos now() { return sim::now(); }
 
