@@ -27,7 +27,6 @@ static void drop_func(void* handle) {
 static const libpool_task_t func_task = {.size = sizeof(libpool_task_t), .call = run_func, .destroy_arg = drop_func};
 
 libpool_status_t lpgo_execute(libpool_t* pool, uintptr_t handle) {
-  if (lpgo_nested_too_deeply()) return LIBPOOL_NO_MEMORY;
   libpool_task_t task = func_task;
   task.arg = (void*)handle;
   return libpool_submit_task(pool, &task, NULL);
@@ -80,7 +79,6 @@ static void conclude(const submission_t* submission) {
 
 libpool_status_t lpgo_submit(libpool_t* pool, lpgo_task_options_t options, libpool_group_t* group, uintptr_t handle,
                              libpool_future_t** future) {
-  if (lpgo_nested_too_deeply()) return LIBPOOL_NO_MEMORY;
   /* A cleanup, because a task or a hook that runs inside the submit may call Goexit. */
   __attribute__((cleanup(conclude))) submission_t submission = {future, (void*)handle, false};
   const libpool_task_t task = {.size = sizeof task,
@@ -106,7 +104,6 @@ static int run_range(void* handle, size_t begin, size_t end) {
 }
 
 libpool_status_t lpgo_parallel_for(libpool_t* pool, size_t count, size_t grain, uintptr_t handle) {
-  if (lpgo_nested_too_deeply()) return LIBPOOL_NO_MEMORY;
   return libpool_parallel_for(pool, count, grain, run_range, (void*)handle);
 }
 

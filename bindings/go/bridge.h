@@ -38,13 +38,8 @@ uintptr_t lpgo_upcall(lpgo_event_t event, void* handle, uintptr_t first, uintptr
 /* Whether this thread is inside an upcall or any pool's task. */
 bool lpgo_inside_any_pool(void);
 bool lpgo_inside_upcall_of(uintptr_t pool_id);
-/* Whether the upcalls on this thread leave too little stack to run another task inside them. */
-bool lpgo_nested_too_deeply(void);
 /* For a goroutine that is exiting inside an upcall: unwinds the C frames that made the upcall, then returns. */
 void lpgo_unwind_callers(void);
-
-/* stack.c */
-bool lpgo_stack_is_low(void);
 
 /* Part of a libpool_task_t. It has no pointers, for which cgo would copy it to the heap and search it. */
 typedef struct {

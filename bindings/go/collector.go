@@ -88,7 +88,7 @@ func (c *Collector[T]) waitForNext(ctx context.Context) (f *Future[T], err error
 func (c *Collector[T]) Cancel() { c.group.Cancel() }
 
 func (c *Collector[T]) collect(f *Future[T]) {
-	c.group.letGo(nil)
+	c.group.letGo()
 	c.settle(f)
 }
 

@@ -9,8 +9,9 @@
 // from start to end. The Go runtime sets these threads' stack size and signal mask. It also dies at 10,000 threads, so
 // all pools together start at most 5,000; beyond that a start fails, as it would if the system refused.
 //
-// Tasks that run inside a wait or a submit nest on the thread's stack, which holds a few thousand of them. When it is
-// nearly full, waits, submits and ParallelFor return [ErrNoMemory].
+// Tasks that run inside a wait or a submit nest on the thread's stack, which holds a few thousand of them. Once it is
+// half full, a submit queues a task that it would have run itself. When it is nearly full, [Submit], [Group.Go] and
+// [Pool.ParallelFor] return [ErrNoMemory], and a wait that no free worker can serve returns [ErrDeadlock].
 //
 // A goroutine that waits in this package holds no thread, apart from a few for each pool.
 //

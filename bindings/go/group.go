@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"context"
+	"errors"
 	"sync"
 )
 
@@ -21,7 +22,8 @@ type Group struct {
 	c            *C.libpool_group_t // written under mu; stable for a holder
 	stopWatching func() bool        // guarded by mu
 	idle         *latch             // guarded by mu; made by a waiter, opened when holds reaches 0
-	firstErr     error              // guarded by mu
+	firstFailure error              // guarded by mu
+	firstDropped error              // guarded by mu: the first cancellation or discard
 }
 
 // NewGroup returns an empty group. Its tasks are submitted under ctx, whose end is a [Group.Cancel].
@@ -50,23 +52,54 @@ type member struct {
 }
 
 func (m *member) call(ctx context.Context) error { return m.fn(ctx) }
-func (m *member) ended(err error)                { m.group.letGo(err) }
+
+func (m *member) ended(err error) {
+	m.group.record(err, m.task.failed)
+	m.group.letGo()
+}
 
 // submit takes a hold, which the job must let go when it has ended.
 func (g *Group) submit(pool *Pool, options *TaskOptions, t *task, job job) error {
 	if err := g.hold(); err != nil {
+		g.recordRefusal(err)
 		return err
 	}
 	err := t.submit(g.ctx, pool, options, g, job)
 	if err != nil {
-		g.letGo(nil)
+		g.recordRefusal(err)
+		g.letGo()
 	}
 	return err
 }
 
-// Wait waits until no member is left, and returns the first error that any member has ever had. If ctx ends first, it
-// returns ctx's error and leaves the members alone. Inside a task it runs queued members as [Future.Get] does, if ctx
-// is the group's or never ends.
+// recordRefusal keeps work that the group's cancel cut off from passing for complete.
+func (g *Group) recordRefusal(err error) {
+	if errors.Is(err, ErrCancelled) {
+		g.record(err, false)
+	}
+}
+
+func (g *Group) record(err error, failed bool) {
+	if err == nil {
+		return
+	}
+	first := &g.firstDropped
+	if failed {
+		first = &g.firstFailure
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if *first == nil {
+		*first = err
+	}
+}
+
+// Wait waits until no member is left. It returns the first failure that any member has ever had: its own error, a
+// panic, a Goexit or [ErrNoThread]. With no failure, it returns the first [ErrCancelled] or [ErrDiscarded]. A submit
+// that the group's cancel refused counts as ErrCancelled.
+//
+// If ctx ends first, Wait returns ctx's error and leaves the members alone. Inside a task it runs queued members as
+// [Future.Get] does, if ctx is the group's or never ends.
 func (g *Group) Wait(ctx context.Context) error {
 	if mayWaitInC(ctx, g.ctx) {
 		if err := g.help(); err != nil {
@@ -81,7 +114,10 @@ func (g *Group) Wait(ctx context.Context) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.firstErr
+	if g.firstFailure != nil {
+		return g.firstFailure
+	}
+	return g.firstDropped
 }
 
 // Cancel cancels the waiting members and interrupts the running ones. Blocked and later submits to the group return
@@ -121,7 +157,7 @@ func (g *Group) withC(use func()) {
 	}
 	g.holds++
 	g.mu.Unlock()
-	defer g.letGo(nil)
+	defer g.letGo()
 	use()
 }
 
@@ -143,12 +179,9 @@ func (g *Group) hold() error {
 	return nil
 }
 
-func (g *Group) letGo(err error) {
+func (g *Group) letGo() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.firstErr == nil {
-		g.firstErr = err
-	}
 	if g.holds--; g.holds > 0 {
 		return
 	}

@@ -53,6 +53,37 @@ func TestCancellingAGroup(t *testing.T) {
 	}
 }
 
+func TestAFailureOutranksAnEarlierDiscard(t *testing.T) {
+	pool, _, release := openFullPool(t, Options{WhenFull: Discard})
+	group := NewGroup(background)
+	expectNoError(t, group.Go(pool, func(context.Context) error { return nil }))
+	expectError(t, group.Wait(background), ErrDiscarded)
+	release()
+	expectNoError(t, pool.WaitIdle(background))
+
+	// A member's own error is a failure, even one that it got from a cancelled subtask.
+	expectNoError(t, group.Go(pool, func(context.Context) error { return cancelledError{errTask} }))
+	expectError(t, group.Wait(background), errTask)
+}
+
+func TestASubmitThatTheCancelRefusedIsTheGroupsOutcome(t *testing.T) {
+	pool := openPool(t, Options{CoreThreads: 1})
+	for _, byContext := range []bool{false, true} {
+		ctx, cancel := context.WithCancel(background)
+		defer cancel()
+		group := NewGroup(ctx)
+		if !byContext {
+			cancel = group.Cancel
+		}
+		expectNoError(t, group.Go(pool, func(context.Context) error {
+			cancel()
+			expectError(t, group.Go(pool, func(context.Context) error { return nil }), ErrCancelled)
+			return nil
+		}))
+		expectError(t, group.Wait(background), ErrCancelled)
+	}
+}
+
 func TestGroupWaitGivesUpWithoutCancelling(t *testing.T) {
 	pool := openPool(t, Options{CoreThreads: 1})
 	release := occupy(t, pool)

@@ -21,7 +21,7 @@ const (
 	CallerRuns    Policy = C.LIBPOOL_WHEN_FULL_CALLER_RUNS    // run the task inside the submit
 	Discard       Policy = C.LIBPOOL_WHEN_FULL_DISCARD        // accept the task and end it with ErrDiscarded
 	DiscardOldest Policy = C.LIBPOOL_WHEN_FULL_DISCARD_OLDEST // end the oldest queued task so, and take its place
-	Block         Policy = C.LIBPOOL_WHEN_FULL_BLOCK          // wait for room; the pool's own task runs it instead
+	Block         Policy = C.LIBPOOL_WHEN_FULL_BLOCK          // wait in line for room; the pool's own task runs it instead
 )
 
 // A Queue is the order in which tasks wait for a worker.
@@ -40,7 +40,7 @@ type Options struct {
 	MaxThreads    int           // 0: CoreThreads
 	KeepAlive     time.Duration // how long a thread above CoreThreads stays idle; 0: a minute
 	CoreTimeout   bool          // KeepAlive applies to core threads too
-	GrowFirst     bool          // grow to MaxThreads before queueing; an unbounded queue implies it
+	GrowFirst     bool          // grow to MaxThreads before queueing; implied by an unbounded queue or no core threads
 	QueueCapacity int           // 0: unbounded
 	WhenFull      Policy
 

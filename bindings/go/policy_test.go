@@ -71,7 +71,7 @@ func TestBlockedSubmitsEnd(t *testing.T) {
 		group := NewGroup(background)
 		submit := func() error { return group.Go(pool, func(context.Context) error { return errTask }) }
 		blockTwo(t, pool, submit, group.Cancel, ErrCancelled)
-		expectNoError(t, group.Wait(background))
+		expectError(t, group.Wait(background), ErrCancelled)
 	})
 	t.Run("shutdown", func(t *testing.T) {
 		pool, _, _ := openFullPool(t, Options{WhenFull: Block})

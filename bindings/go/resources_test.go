@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -107,7 +108,7 @@ func TestNothingAccumulates(t *testing.T) {
 	eventually(t, "the goroutines end", func() bool { return runtime.NumGoroutine() <= goroutines })
 }
 
-func TestEndlessNestingIsAnErrorAndNoCrash(t *testing.T) {
+func TestEndlessNestingNeverOverflowsTheStack(t *testing.T) {
 	t.Run("Get", func(t *testing.T) {
 		pool := openPool(t, Options{CoreThreads: 1})
 		stop := false
@@ -126,16 +127,21 @@ func TestEndlessNestingIsAnErrorAndNoCrash(t *testing.T) {
 		expectError(t, outcome(must(Submit(background, pool, nest))), ErrNoMemory)
 	})
 	t.Run("Execute", func(t *testing.T) {
-		pool, _, _ := openFullPool(t, Options{WhenFull: CallerRuns})
-		var refusal error
+		pool, _, release := openFullPool(t, Options{WhenFull: CallerRuns})
+		var released atomic.Bool
 		var nest func()
 		nest = func() {
-			if err := pool.Execute(nest); err != nil {
-				refusal = err
+			if !released.Load() {
+				expectNoError(t, pool.Execute(nest))
 			}
 		}
 		nest()
-		expectError(t, refusal, ErrNoMemory)
+		expectEqual(t, must(pool.Stats()).Queued, 2) // The one too deep to run waits behind the full queue.
+		released.Store(true)
+		release()
+		expectNoError(t, pool.WaitIdle(background))
+		stats := must(pool.Stats())
+		expectEqual(t, stats.Succeeded, stats.Accepted)
 	})
 	t.Run("ParallelFor", func(t *testing.T) {
 		pool := openPool(t, Options{})

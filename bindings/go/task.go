@@ -67,6 +67,8 @@ type task struct {
 	ctx  taskContext
 	err  error // from the last run; libpool orders run before end
 
+	failed bool // set by end: it ended in an error, and not by a cancellation or a discard
+
 	mu           sync.Mutex
 	future       *C.libpool_future_t // written by C before the task can start, then guarded by mu; nil once ended
 	stopWatching func() bool         // guarded by mu
@@ -85,7 +87,7 @@ func (t *task) submit(ctx context.Context, p *Pool, options *TaskOptions, group 
 			if err := group.hold(); err != nil {
 				return err
 			}
-			defer group.letGo(nil)
+			defer group.letGo()
 		}
 		if !insideAnyPool() {
 			taken, err := p.takeSubmitTurn(ctx, group, &spec)
@@ -190,14 +192,20 @@ func (t *task) end(outcome C.libpool_status_t) *C.libpool_future_t {
 		stopWatching()
 	}
 	t.ctx.cancel()
+	t.failed = t.panicked() || outcome == C.LIBPOOL_FAILED || outcome == C.LIBPOOL_ABORTED ||
+		outcome == C.LIBPOOL_NO_THREAD
 	t.job.ended(t.outcomeError(outcome))
 	return future
 }
 
-func (t *task) outcomeError(outcome C.libpool_status_t) error {
+func (t *task) panicked() bool {
 	_, panicked := t.err.(*PanicError)
+	return panicked
+}
+
+func (t *task) outcomeError(outcome C.libpool_status_t) error {
 	switch {
-	case outcome == C.LIBPOOL_FAILED || panicked:
+	case outcome == C.LIBPOOL_FAILED || t.panicked():
 		return t.err
 	case outcome != C.LIBPOOL_CANCELLED:
 		return statusError(outcome)

@@ -57,8 +57,9 @@ func onOwnGoroutine(fn func() error) error {
 	return <-result
 }
 
-// WorkerIndex returns the calling worker's index in its pool, or -1 on any other goroutine. A worker takes the lowest
-// index that is free when it starts, and keeps it until OnWorkerExit returns.
+// WorkerIndex returns the calling worker's index, which is below the largest MaxThreads that its pool has had. A worker
+// keeps its index until OnWorkerExit returns. The result is -1 unless the goroutine is a worker of the pool whose work
+// it is running.
 func WorkerIndex() int { return int(C.libpool_worker_index()) }
 
 // CPUCount returns how many CPUs the process may use: its affinity, capped by its cgroup's quota.

@@ -104,5 +104,3 @@ bool lpgo_inside_upcall_of(uintptr_t pool_id) {
   }
   return false;
 }
-
-bool lpgo_nested_too_deeply(void) { return innermost != NULL && innermost->outer != NULL && lpgo_stack_is_low(); }

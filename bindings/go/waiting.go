@@ -46,9 +46,6 @@ func mayWaitInC(ctx, tasksCtx context.Context) bool {
 
 // waitInC makes such a wait. Its status is mostly the tasks' outcome, which their end reports in full.
 func waitInC(wait func() C.libpool_status_t) error {
-	if C.lpgo_nested_too_deeply() {
-		return ErrNoMemory
-	}
 	if wait() == C.LIBPOOL_DEADLOCK {
 		return ErrDeadlock
 	}

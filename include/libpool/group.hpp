@@ -42,7 +42,8 @@ class Group {
     return pool.submit_as<T>(std::forward<F>(callable), options, native_handle());
   }
 
-  /// Waits until no member is left. Status::ok, the first other outcome that a member has had, or Status::timeout.
+  /// Waits until no member is left, or gives Status::timeout. Returns the first failure that a member has had, else the
+  /// first other outcome that is not Status::ok. A submit that cancel() refused counts as Status::cancelled.
   [[nodiscard]] Status wait(Duration timeout = forever) const {
     return Status{libpool_group_wait(native_handle(), timeout.nanoseconds())};
   }

@@ -46,7 +46,7 @@ struct Options {
   Queue queue = Queue::fifo;
   WhenFull when_full = WhenFull::unset;
   bool core_timeout = false;
-  bool grow_first = false;
+  bool grow_first = false;  ///< implied by an unbounded queue, and by having no core threads
   bool serial = false;
   bool block_signals = false;
   std::string name{};  ///< empty: "pool"
@@ -57,7 +57,7 @@ struct TaskOptions {
   Duration delay{};
   Duration period = forever;  ///< forever: once; else it must be positive
   Repeat repeat = Repeat::fixed_rate;
-  Duration timeout = forever;        ///< cancels it with an interrupt, this long after the submit
+  Duration timeout = forever;        ///< cancels it this long after the submit; also bounds a blocked submit
   Duration block_timeout = forever;  ///< how long WhenFull::block waits
   std::int32_t priority = 0;         ///< higher first; non-zero needs Queue::priority
   WhenFull when_full = WhenFull::unset;

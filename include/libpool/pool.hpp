@@ -111,6 +111,7 @@ class PoolRef {
 
   /// Calls body(begin, end) on disjoint ranges that cover [0, count), here and on workers, and returns when all have
   /// returned. The first exception stops it and is rethrown. grain 0 picks the range length.
+  /// A range that is told of an interrupt and returns stops it too, and Interrupted is thrown.
   template <class Body>
   void parallel_for(std::size_t count, Body&& body, std::size_t grain = 0) const {
     struct Loop {
@@ -126,10 +127,11 @@ class PoolRef {
         if (!shared.threw.exchange(true)) shared.exception = std::current_exception();
         throw;
       }
-      return 0;
+      return libpool_told_of_interrupt();
     };
     const libpool_status_t status = libpool_parallel_for(handle_, count, grain, run_range, &loop);
     if (loop.exception) std::rethrow_exception(loop.exception);
+    if (status == LIBPOOL_FAILED) throw Interrupted();
     detail::check(status);
   }
 

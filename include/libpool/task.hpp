@@ -2,6 +2,7 @@
 #ifndef LIBPOOL_TASK_HPP
 #define LIBPOOL_TASK_HPP
 
+#include <climits>
 #include <cstring>
 #include <exception>
 #include <memory>
@@ -39,15 +40,19 @@ using ResultOf = std::remove_cv_t<std::remove_reference_t<std::invoke_result_t<s
 // In place of a result type: nobody will ask for the value or the exception.
 struct Unobserved {};
 
+// What a callable with no value to show returns to the pool once it has been told of its interrupt.
+[[gnu::visibility("hidden")]] inline constexpr int returned_after_interrupt = INT_MIN;
+
 template <class T, class F>
 int run(F& callable, [[maybe_unused]] void** result) {
   try {
     if constexpr (std::is_void_v<T> || std::is_same_v<T, Unobserved>) {
       static_cast<void>(callable());
+      return libpool_told_of_interrupt() != 0 ? returned_after_interrupt : 0;
     } else {
       *result = to_result<T>(callable());
+      return 0;
     }
-    return 0;
   } catch (const Interrupted&) {
     return 1;
   } catch (...) {
@@ -106,7 +111,9 @@ class Task {
         if (result != nullptr && destroy != nullptr) destroy(result);
       }
     } leftover{parts.destroy_result};
-    if (parts.call(parts.arg, &leftover.result) != 0) throw Error(Status::failed);
+    const int code = parts.call(parts.arg, &leftover.result);
+    // Here an interrupt is that of the calling task, whose own outcome reports it.
+    if (code != 0 && code != detail::returned_after_interrupt) throw Error(Status::failed);
   }
 
  private:

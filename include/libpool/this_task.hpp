@@ -16,8 +16,10 @@ namespace this_task {
 
 /// The pool whose task this thread is running; empty outside a task.
 inline PoolRef pool() { return PoolRef(libpool_current()); }
-/// The worker's index in its pool, or -1 on any other thread.
+/// The worker's index, below the largest max_threads that its pool has had. -1 unless this thread is a worker of the
+/// pool whose work it is running.
 inline std::int32_t worker_index() { return libpool_worker_index(); }
+/// Once this has returned true, a task with no value ends as cancelled or expired, even if it returns normally.
 inline bool interrupted() { return libpool_interrupted() != 0; }
 inline void throw_if_interrupted() {
   if (interrupted()) throw Interrupted();

@@ -311,6 +311,9 @@ extern "C" {
     pub fn libpool_interrupted() -> ::std::os::raw::c_int;
 }
 extern "C" {
+    pub fn libpool_told_of_interrupt() -> ::std::os::raw::c_int;
+}
+extern "C" {
     pub fn libpool_sleep(duration_ns: i64) -> libpool_status_t;
 }
 extern "C" {

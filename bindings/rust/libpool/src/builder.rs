@@ -77,7 +77,7 @@ impl Builder {
         Self { when_full, ..self }
     }
 
-    /// In bytes. Default: the system's, but at least 1 MiB.
+    /// In bytes, on top of the program's thread-locals. Default: the system's, but at least 1 MiB.
     pub fn stack_size(self, stack_size: usize) -> Self {
         Self { stack_size, ..self }
     }
@@ -93,7 +93,7 @@ impl Builder {
         self.flag(sys::LIBPOOL_POOL_CORE_TIMEOUT, is_on)
     }
 
-    /// Grows to `max_threads` before queueing. An unbounded queue implies it.
+    /// Grows to `max_threads` before queueing. An unbounded queue implies it, and so does having no core threads.
     pub fn grow_first(self, is_on: bool) -> Self {
         self.flag(sys::LIBPOOL_POOL_GROW_FIRST, is_on)
     }

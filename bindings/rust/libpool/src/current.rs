@@ -2,6 +2,11 @@
 //!
 //! An interrupt is a request to one task to return early. It comes from `interrupt` on a handle, group or scope, from
 //! the task's timeout, or from `shutdown_now`. A task that ignores it runs to its end.
+//!
+//! A task is told of its interrupt when [`is_interrupted`] returns true, [`sleep`] returns early, or the `wake` of
+//! [`on_interrupt`] is called. It then counts as [`Error::Cancelled`] or [`Error::Expired`] in groups, scopes, hooks
+//! and statistics. A join still gives its value. A zero-sized value such as `()` cannot show that the task was cut
+//! short, so for that a join gives the error.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -17,7 +22,8 @@ pub fn with_pool<R>(body: impl FnOnce(Option<&PoolRef>) -> R) -> R {
     body(unsafe { sys::libpool_current().as_mut().map(|pool| PoolRef::from_raw(pool)) })
 }
 
-/// This worker's index in its pool: the lowest that was free when it started. `None` on any other thread.
+/// This worker's index, which is below the largest `max_threads` that its pool has had. `None` unless this thread is a
+/// worker of the pool whose work it is running.
 pub fn worker_index() -> Option<usize> {
     // SAFETY: it has no precondition.
     unsafe { sys::libpool_worker_index() }.try_into().ok()
@@ -27,6 +33,13 @@ pub fn worker_index() -> Option<usize> {
 pub fn is_interrupted() -> bool {
     // SAFETY: it has no precondition.
     unsafe { sys::libpool_interrupted() != 0 }
+}
+
+/// Whether this task or loop range has learnt of its interrupt, and so may have left work undone.
+#[inline]
+pub(crate) fn was_told_of_interrupt() -> bool {
+    // SAFETY: it has no precondition.
+    unsafe { sys::libpool_told_of_interrupt() != 0 }
 }
 
 /// Sleeps, or returns early with [`Error::Interrupted`].

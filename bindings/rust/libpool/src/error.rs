@@ -14,7 +14,7 @@ pub enum Error {
     Invalid,
     /// A pool's options cannot apply. The sentence names the field and the remedy.
     InvalidOptions(&'static str),
-    /// The library could not allocate.
+    /// The library could not allocate, or nested joins have used up the thread's stack.
     NoMemory,
     /// No thread could be started, and none exists to run the task.
     NoThread,
@@ -22,11 +22,11 @@ pub enum Error {
     Full,
     /// The pool takes no more tasks.
     ShutDown,
-    /// The wait's time passed.
+    /// The time of a wait or a blocked submit passed.
     Timeout,
     /// The wait could never end, such as a task's wait for its own pool to be idle.
     Deadlock,
-    /// The task was interrupted during [`current::sleep`](crate::current::sleep).
+    /// The task was interrupted during [`current::sleep`](crate::current::sleep) or a parallel loop.
     Interrupted,
     /// The pool belongs to the parent of this forked process.
     Forked,
@@ -160,8 +160,8 @@ impl<F> From<Rejected<F>> for Error {
 pub enum JoinError {
     /// It panicked.
     Panicked(Panic),
-    /// It did not run (`Cancelled`, `Expired`, `Discarded`, `NoThread`), or cannot be waited for here (`Deadlock`,
-    /// `Forked`).
+    /// It did not run or was [cut short](crate::current) (`Cancelled`, `Expired`, `Discarded`, `NoThread`), or cannot
+    /// be waited for here (`Deadlock`, `Forked`).
     Unfinished(Error),
 }
 

@@ -37,8 +37,9 @@ impl Group {
         self.0
     }
 
-    /// Waits until no member is left. The error is the first outcome but success that any member has ever had, or
-    /// else `Deadlock` or `Forked`.
+    /// Waits until no member is left. The error is the first failure (`Failed`, `Aborted` or `NoThread`) that any
+    /// member has ever had, or else the first other outcome but success. A submit that the group's cancel refused
+    /// counts as `Cancelled`. The wait itself can fail with `Deadlock` or `Forked`.
     pub fn wait(&self) -> Result<(), Error> {
         self.wait_timeout(Duration::MAX)
     }

@@ -33,7 +33,7 @@ impl Canceller {
     }
 
     /// As [`cancel`](Self::cancel), but a running task is also [interrupted](crate::current). What it then returns
-    /// is still its value.
+    /// is still its value, unless that is zero-sized.
     pub fn interrupt(&self) -> bool {
         // SAFETY: `self` holds a reference.
         unsafe { sys::libpool_future_cancel(self.0, 1) != 0 }

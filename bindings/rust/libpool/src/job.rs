@@ -6,11 +6,11 @@
 use std::ffi::c_void;
 use std::mem::{self, align_of, needs_drop, size_of, MaybeUninit};
 use std::os::raw::c_int;
-use std::ptr;
+use std::{ptr, thread};
 
 use crate::error::check;
-use crate::ffi::contain;
-use crate::{slot, sys, PoolRef, Rejected, TaskOptions};
+use crate::ffi::{catch, contain};
+use crate::{current, slot, sys, PoolRef, Rejected, TaskOptions};
 
 /// A task's `arg`. It has the ABI of a pointer, but may hold a closure's padding, which no Rust pointer may.
 pub(crate) type Arg = MaybeUninit<*mut c_void>;
@@ -18,13 +18,40 @@ pub(crate) type Call = unsafe extern "C" fn(Arg, *mut *mut c_void) -> c_int;
 
 /// What one run reports to the library.
 pub(crate) struct Ending {
-    pub(crate) failed: bool,
+    pub(crate) code: c_int,
     pub(crate) result: *mut c_void,
 }
 
 impl Ending {
-    pub(crate) const SUCCEEDED: Self = Self { failed: false, result: ptr::null_mut() };
-    pub(crate) const FAILED: Self = Self { failed: true, result: ptr::null_mut() };
+    pub(crate) const SUCCEEDED: Self = Self { code: 0, result: ptr::null_mut() };
+    pub(crate) const FAILED: Self = Self { code: 1, result: ptr::null_mut() };
+    /// The library reports this as cancelled or expired. Its code is one that a C task is unlikely to use.
+    pub(crate) const CUT_SHORT: Self = Self { code: c_int::MIN, result: ptr::null_mut() };
+
+    /// For a closure that has just returned.
+    #[inline]
+    pub(crate) fn returned() -> Self {
+        if current::was_told_of_interrupt() {
+            Self::CUT_SHORT
+        } else {
+            Self::SUCCEEDED
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_cut_short(&self) -> bool {
+        self.code == Self::CUT_SHORT.code
+    }
+}
+
+/// Calls a closure, and gives its ending and the outcome that a join should see.
+#[inline]
+pub(crate) fn run_for_value<T>(task: impl FnOnce() -> T) -> (Ending, Option<thread::Result<T>>) {
+    let outcome = catch(task);
+    let ending = if outcome.is_ok() { Ending::returned() } else { Ending::FAILED };
+    // A zero-sized value would pass for a finished task's.
+    let is_misleading = ending.is_cut_short() && size_of::<T>() == 0;
+    (ending, (!is_misleading).then_some(outcome))
 }
 
 pub(crate) trait Job: Send + Sized {
@@ -87,7 +114,7 @@ unsafe extern "C" fn call<J: Job>(arg: Arg, result: *mut *mut c_void) -> c_int {
         // SAFETY: the library passes a place for the result.
         unsafe { result.write(ending.result) };
     }
-    ending.failed.into()
+    ending.code
 }
 
 unsafe extern "C" fn destroy_arg<J: Job>(arg: *mut c_void) {

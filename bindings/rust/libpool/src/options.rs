@@ -14,13 +14,13 @@ pub enum WhenFull {
     /// Give the task back with [`Error::Full`].
     #[default]
     Reject = sys::LIBPOOL_WHEN_FULL_REJECT,
-    /// Run the task inside the submit.
+    /// Run the task inside the submit. Once such runs have used half of the stack, it waits in line for room instead.
     CallerRuns = sys::LIBPOOL_WHEN_FULL_CALLER_RUNS,
     /// Accept the task, and end it as [`Error::Discarded`].
     Discard = sys::LIBPOOL_WHEN_FULL_DISCARD,
     /// Discard the oldest queued task (of the lowest priority) and take its place.
     DiscardOldest = sys::LIBPOOL_WHEN_FULL_DISCARD_OLDEST,
-    /// Wait for room. The pool's own task runs the new one itself instead.
+    /// Wait for room, first come first served. The pool's own task acts as for `CallerRuns` instead.
     Block = sys::LIBPOOL_WHEN_FULL_BLOCK,
 }
 
@@ -83,6 +83,7 @@ impl<'group> TaskOptions<'group> {
     }
 
     /// This long after the submit, ends the task as [`Error::Expired`] if it waits, and interrupts it if it runs.
+    /// A submit that is still blocked then gives the task back with [`Error::Timeout`].
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout_ns: nonzero_nanoseconds(timeout), ..self }
     }

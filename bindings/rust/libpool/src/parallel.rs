@@ -1,6 +1,5 @@
 //! Loops split over the caller and the pool's workers.
 
-use std::convert::Infallible;
 use std::ffi::c_void;
 use std::ops::Range;
 use std::os::raw::c_int;
@@ -9,7 +8,7 @@ use std::sync::Mutex;
 
 use crate::error::check;
 use crate::ffi::{catch, contain, lock};
-use crate::{sys, JoinError, PoolRef};
+use crate::{current, sys, Error, JoinError, PoolRef};
 
 struct Loop<F, E> {
     body: F,
@@ -58,8 +57,11 @@ impl<T> SliceStart<T> {
 ///
 /// These run on the caller and on workers, may borrow, and return when no call is left running. A full pool never
 /// refuses them. `grain` is the length of a range; 0 lets the pool choose. A panic stops the loop, and is its error.
+///
+/// Every range sees an [interrupt](crate::current) of the calling task, and the pool's `shutdown_now`.
 impl PoolRef {
-    /// Calls `body` on disjoint ranges that cover `0..count`.
+    /// Calls `body` on disjoint ranges that cover `0..count`. A range that is told of an interrupt stops the loop
+    /// with [`Error::Interrupted`].
     pub fn parallel_for(
         &self,
         count: usize,
@@ -68,12 +70,17 @@ impl PoolRef {
     ) -> Result<(), JoinError> {
         self.try_parallel_for(count, grain, |range| {
             body(range);
-            Ok::<(), Infallible>(())
-        })
-        .map(drop)
+            if current::was_told_of_interrupt() {
+                Err(Error::Interrupted)
+            } else {
+                Ok(())
+            }
+        })?
+        .map_err(JoinError::from)
     }
 
     /// As [`parallel_for`](Self::parallel_for), but the first error of `body` stops the loop and is the inner result.
+    /// A range that returns `Ok` has succeeded, even after an interrupt.
     pub fn try_parallel_for<E, F>(&self, count: usize, grain: usize, body: F) -> Result<Result<(), E>, JoinError>
     where
         F: Fn(Range<usize>) -> Result<(), E> + Sync,

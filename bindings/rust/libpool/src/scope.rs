@@ -44,8 +44,9 @@ pub(crate) fn is_scoped(destroy_result: sys::libpool_destroy_fn) -> bool {
 #[derive(Debug, Default)]
 struct Unreported {
     first_panic: Mutex<Option<JoinError>>,
-    has_unrun_task: AtomicBool,
-    /// Set by `Scope::cancel`, after which a task that does not run is no failure.
+    /// A task did not run, or an interrupt cut it short.
+    has_unfinished_task: AtomicBool,
+    /// Set by `Scope::cancel`, after which an unfinished task is no failure.
     is_cancelled: AtomicBool,
 }
 
@@ -57,9 +58,9 @@ impl Unreported {
         }
     }
 
-    fn add_unrun_task(&self) {
+    fn add_unfinished_task(&self) {
         if !self.is_cancelled.load(Relaxed) {
-            self.has_unrun_task.store(true, Relaxed);
+            self.has_unfinished_task.store(true, Relaxed);
         }
     }
 }
@@ -69,7 +70,7 @@ struct UnrunGuard<'scope>(&'scope Unreported);
 
 impl Drop for UnrunGuard<'_> {
     fn drop(&mut self) {
-        self.0.add_unrun_task();
+        self.0.add_unfinished_task();
     }
 }
 
@@ -89,30 +90,36 @@ impl<F: FnOnce() + Send> Job for Detached<'_, F> {
 
     fn run(job: &mut Option<Self>) -> Ending {
         let (task, unreported) = job::take(job).disarm();
-        match catch(task) {
-            Ok(()) => Ending::SUCCEEDED,
-            Err(payload) => {
-                unreported.add_panic(payload);
-                Ending::FAILED
-            }
+        let (ending, outcome) = job::run_for_value(task);
+        match outcome {
+            Some(Ok(())) => {}
+            Some(Err(payload)) => unreported.add_panic(payload),
+            None => unreported.add_unfinished_task(),
         }
+        ending
     }
 }
 
 /// Carries an outcome from a task to its handle, or to the scope if the handle never asks.
 struct Packet<'scope, T> {
     outcome: Mutex<Option<thread::Result<T>>>,
-    /// Whether the user has been told how the task ended. Read only in `drop`, which the `Arc` orders.
+    // The three flags are read only in `drop`, which the `Arc` orders.
+    /// Whether the user has been told how the task ended.
     is_reported: AtomicBool,
+    is_cut_short: AtomicBool,
+    /// Whether the user interrupted the task through its handle, and so expects it to be cut short.
+    is_interrupted_by_handle: AtomicBool,
     unreported: &'scope Unreported,
 }
 
 impl<T> Drop for Packet<'_, T> {
     fn drop(&mut self) {
         let outcome = lock(&self.outcome).take();
+        let is_unfinished =
+            if *self.is_cut_short.get_mut() { !*self.is_interrupted_by_handle.get_mut() } else { outcome.is_none() };
         match outcome {
             Some(Err(payload)) => self.unreported.add_panic(payload),
-            None if !*self.is_reported.get_mut() => self.unreported.add_unrun_task(),
+            _ if is_unfinished && !*self.is_reported.get_mut() => self.unreported.add_unfinished_task(),
             _ => {}
         }
     }
@@ -128,9 +135,9 @@ impl<T: Send, F: FnOnce() -> T + Send> Job for Returning<'_, F, T> {
 
     fn run(job: &mut Option<Self>) -> Ending {
         let Self(task, packet) = job::take(job);
-        let outcome = catch(task);
-        let ending = if outcome.is_ok() { Ending::SUCCEEDED } else { Ending::FAILED };
-        *lock(&packet.outcome) = Some(outcome);
+        let (ending, outcome) = job::run_for_value(task);
+        packet.is_cut_short.store(ending.is_cut_short(), Relaxed);
+        *lock(&packet.outcome) = outcome;
         ending
     }
 }
@@ -160,8 +167,9 @@ impl PoolRef {
     /// ```
     ///
     /// # Errors
-    /// The scope reports what no handle did: the first panic of a task, or else that a task did not run, with the
-    /// first outcome but success that any task had. Cancelling through the scope or a handle is no error.
+    /// The scope reports what no handle did: the first panic of a task, or else that a task did not run or was
+    /// [cut short](crate::current). The error is then that of [`Group::wait`]. Cancelling or interrupting through the
+    /// scope or a handle is no error.
     /// In a task of the same serial pool, the tasks are dropped unrun and the error is `Deadlock`.
     ///
     /// # Panics
@@ -186,14 +194,14 @@ impl PoolRef {
             return Err(panic);
         }
         match status {
-            Err(error) if scope.unreported.has_unrun_task.load(Relaxed) => Err(error.into()),
+            Err(error) if scope.unreported.has_unfinished_task.load(Relaxed) => Err(error.into()),
             _ => Ok(value),
         }
     }
 }
 
 impl<'scope> Scope<'scope, '_> {
-    /// Runs `task` on the pool. If it panics or does not run, the scope returns an error.
+    /// Runs `task` on the pool. If it panics, does not run or is cut short, the scope returns an error.
     pub fn execute<F>(&'scope self, task: F) -> Result<(), Rejected<F>>
     where
         F: FnOnce() + Send + 'scope,
@@ -238,8 +246,13 @@ impl<'scope> Scope<'scope, '_> {
             Ok(options) => options,
             Err(error) => return Err(Rejected::new(error, task)),
         };
-        let packet =
-            Arc::new(Packet { outcome: Mutex::new(None), is_reported: false.into(), unreported: &self.unreported });
+        let packet = Arc::new(Packet {
+            outcome: Mutex::new(None),
+            is_reported: false.into(),
+            is_cut_short: false.into(),
+            is_interrupted_by_handle: false.into(),
+            unreported: &self.unreported,
+        });
         // SAFETY: the task is in the scope's group, and has no result.
         match unsafe { Handle::submit(self.pool, options, Returning(task, packet.clone())) } {
             Ok(handle) => Ok(ScopedHandle { handle, packet }),
@@ -303,6 +316,7 @@ impl<T> ScopedHandle<'_, T> {
 
     /// See [`Canceller::interrupt`](crate::Canceller::interrupt).
     pub fn interrupt(&self) -> bool {
+        self.packet.is_interrupted_by_handle.store(true, Relaxed);
         self.note_cancel(self.handle.interrupt())
     }
 

@@ -14,7 +14,7 @@ struct Detached<F>(F);
 impl<F: FnOnce() + Send> Job for Detached<F> {
     fn run(job: &mut Option<Self>) -> Ending {
         job::take(job).0();
-        Ending::SUCCEEDED
+        Ending::returned()
     }
 }
 
@@ -27,8 +27,8 @@ impl<T: Send + 'static, F: FnOnce() -> T + Send> Job for Returning<F> {
     }
 
     fn run(job: &mut Option<Self>) -> Ending {
-        let outcome = catch(job::take(job).0);
-        Ending { failed: outcome.is_err(), result: outcome::store(outcome) }
+        let (ending, outcome) = job::run_for_value(job::take(job).0);
+        Ending { result: outcome.map_or(ptr::null_mut(), outcome::store), ..ending }
     }
 }
 
@@ -50,7 +50,7 @@ impl<T: Send + 'static, F: Send> Job for Repeating<F, T> {
             Err(payload) => Err(payload),
         };
         // Failing is the only way for a periodic task to end itself.
-        Ending { failed: true, result: outcome::store(outcome) }
+        Ending { result: outcome::store(outcome), ..Ending::FAILED }
     }
 }
 

@@ -5,7 +5,7 @@ use std::mem::{self, ManuallyDrop};
 use std::{fmt, ptr};
 
 use crate::error::check;
-use crate::job::{self, Arg, Call};
+use crate::job::{self, Arg, Call, Ending};
 use crate::{scope, sys, Error, Pool, PoolRef, Rejected, TaskOptions};
 
 /// A task that was still waiting at [`Pool::shutdown_now`]. Run it, resubmit it, or drop it.
@@ -37,7 +37,8 @@ impl UnrunTask {
             if let (Some(destroy_result), false) = (self.destroy_result, result.is_null()) {
                 destroy_result(result);
             }
-            (code == 0).then_some(()).ok_or(Error::Failed)
+            // Here an interrupt is that of the calling task, whose own outcome reports it.
+            (code == 0 || code == Ending::CUT_SHORT.code).then_some(()).ok_or(Error::Failed)
         }
     }
 

@@ -1,6 +1,7 @@
 //! The safe interface, against the real library. One program, since each costs a link.
 
 mod compile_fail;
+mod cut_short;
 mod fork;
 mod groups;
 mod handles;

@@ -95,7 +95,7 @@ fn a_panic_of_the_body_interrupts_the_tasks_and_waits_for_them() {
         })
     };
     assert_eq!(catch_unwind(AssertUnwindSafe(body)).unwrap_err().downcast_ref(), Some(&"body"));
-    assert_eq!((drops.load(SeqCst), pool.stats().unwrap().succeeded), (2, 1));
+    assert_eq!((drops.load(SeqCst), pool.stats().unwrap().cancelled), (2, 2));
 }
 
 #[test]
