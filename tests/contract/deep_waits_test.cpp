@@ -119,5 +119,24 @@ TEST_CASE("A chain of waits for tasks that were queued earlier breaks off, and e
   CHECK(std::ranges::all_of(jobs, [](const Job* job) { return job->runs == 1 && job->poll() == LIBPOOL_OK; }));
 }
 
+TEST_CASE("Loops that nest too deep for the stack are refused, and run no range", "[deep_waits]") {
+  const size_t bytesPerLevel = GENERATE(1, 20 << 10);
+  Rig rig({.core_threads = 1, .stack_size = kSmallStack});
+  int calls = 0;
+  int ranges = 0;
+  Ids failures;
+  const Body nest = [&] {
+    ++calls;
+    const libpool_status_t status =
+        parallelFor(rig, 1, 1, [&](size_t, size_t) { return ++ranges, beneath(bytesPerLevel, nest); });
+    if (status != LIBPOOL_OK) failures.push_back(status);
+    return 0;
+  };
+  GENERATE(false, true) ? void(rig.inTask(nest)) : onSmallStack(nest);
+  CHECK(failures == Ids{LIBPOOL_NO_MEMORY});
+  CHECK(ranges == calls - 1);
+  CHECK(ranges > 3);
+}
+
 }  // namespace
 }  // namespace contract

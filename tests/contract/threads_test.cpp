@@ -123,7 +123,7 @@ void atThreadExit(std::function<void()> action) {
 
 TEST_CASE("Workers that leave run their thread-local destructors side by side", "[threads]") {
   constexpr int kWorkers = 8;
-  Latch allLeaving(kWorkers);
+  Latch allLeaving(kWorkers - 1);  // one may first join the others
   Hooks hooks;
   if (GENERATE(false, true)) hooks.spawn = [] { return true; };
   Rig rig({.core_threads = kWorkers, .keep_alive_ns = 1}, hooks);

@@ -137,6 +137,30 @@ TEST_CASE("Of two nested run tasks that are both interrupted, only the one that 
   CHECK(outer.outcome() == (innerAsks ? LIBPOOL_OK : LIBPOOL_CANCELLED));
 }
 
+TEST_CASE("told_of_interrupt says whether a task has been told, and does not itself tell it", "[told]") {
+  const Listen listen = eachWayToListen();
+  const bool listens = GENERATE(false, true);
+  const bool inLoop = GENERATE(false, true);
+  Gate listening;
+  Ids answers;
+  const Body ask = [&] {
+    answers.push_back(libpool_told_of_interrupt());
+    if (listens) listen(listening);
+    answers.push_back(libpool_told_of_interrupt());
+    return 0;
+  };
+  Rig rig;
+  Job& job = asRun(rig.heldJob({}, [&] {
+    inLoop ? parallelFor(rig, 1, 1, [&](size_t, size_t) { return ask(); }) : ask();
+    return answers.push_back(libpool_told_of_interrupt()), 0;
+  }));
+  rig.submit(job).started.wait();
+  libpool_future_cancel(job.future, 1);
+  CHECK(job.finish() == (listens ? LIBPOOL_CANCELLED : LIBPOOL_OK));
+  CHECK(answers == Ids{0, listens, listens});
+  CHECK(libpool_told_of_interrupt() == 0);
+}
+
 // ---- Loops ----
 
 constexpr int kRanges = 3;

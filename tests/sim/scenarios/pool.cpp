@@ -376,7 +376,10 @@ libpool_stats_t Pool::settledStats() {
   CHECK_EQ(ended, count([](const Job& job) { return job.ended(); }));
   CHECK_EQ(seen.running, count([](const Job& job) { return job.running; }));
   CHECK_EQ(seen.succeeded, count([](const Job& job) { return job.returned == 0 && job.spec.period == 0; }));
-  if (seen.queued != 0) CHECK(seen.threads != 0 && seen.running >= seen.threads);
+  const bool awaitsRetriedStart =
+      seen.threads == 0 && seen.thread_failures != 0 && seen.state == LIBPOOL_STATE_RUNNING &&
+      count([](const Job& job) { return job.spec.delay > 0 || job.spec.period != 0 || job.spec.timeout != 0; }) != 0;
+  if (seen.queued != 0 && !awaitsRetriedStart) CHECK(seen.threads != 0 && seen.running >= seen.threads);
   return seen;
 }
 

@@ -33,6 +33,7 @@ class Workload {
  public:
   void run() {
     if (pool_.handle() == nullptr || group_.handle() == nullptr) return;
+    watchForLongOutage();
     runClients();
     if (coinFlip()) pool_.settledStats();
     if (coinFlip()) {
@@ -46,6 +47,7 @@ class Workload {
   void runWithMeddling() {
     if (random().oneIn(3)) inject({.resource = Resource::kThread, .nth = 1 + random().below(4), .lasting = coinFlip()});
     pool_.meddleWith([this] { meddle(); });
+    watchForLongOutage();
     runClients();
     if (coinFlip()) {
       sleep(10 * kSecond);
@@ -55,6 +57,14 @@ class Workload {
   }
 
  private:
+  // Tasks wait for as long as no worker can start. So a lasting fault must pass, or the pool be shut down, in the end.
+  void watchForLongOutage() {
+    watcher_ = spawn([this, end = now() + 5 * kSecond] {
+      await([&] { return finishing_ || (faultReached() && now() > end); });
+      if (!finishing_) coinFlip() ? inject({}) : pool_.shutdown();
+    });
+  }
+
   void runClients() {
     const auto client = [this] {
       for (std::uint32_t calls = 2 + random().below(4); calls > 0; --calls) coinFlip() ? void(offer(2)) : otherCall();
@@ -63,6 +73,8 @@ class Workload {
   }
 
   void finish() {
+    finishing_ = true;
+    join(watcher_);
     pool_.destroy();
     CHECK_EQ(liveThreads(), 1);
     CHECK(libpool_group_wait(group_.handle(), 0) != LIBPOOL_TIMEOUT);
@@ -246,6 +258,8 @@ class Workload {
   const PoolSpec spec_ = randomPool();
   const std::uint32_t meddleOdds_ = random().pick({2U, 6U, 16U});
   int meddlesLeft_ = 4;
+  ThreadId watcher_ = -1;
+  bool finishing_ = false;
   std::multiset<ThreadId> meddling_;
   Pool pool_{spec_};
   const Group group_{LIBPOOL_GROUP_COLLECT};  // released first, since that may destroy the jobs' results

@@ -10,10 +10,12 @@
 namespace sim {
 namespace {
 
-constexpr int kFew = 600;  // more than the library ever handles in one hold of a lock
-constexpr int kMany = 8 * kFew;
+// Both are more than the library handles in one hold of a lock. Both are also too few for the FIFO to turn to its large
+// segments, which would raise the fixed cost of compacting one.
+constexpr int kFew = 800;
+constexpr int kMany = 4 * kFew;
 
-// Twice the cost leaves room for a logarithm and for the schedule. Linear growth would give eight times.
+// Twice the cost leaves room for a logarithm and for the schedule. Linear growth would give four times.
 void checkDoesNotGrow(const std::string& what, const std::function<std::uint64_t(int tasks)>& costWith) {
   const std::uint64_t few = costWith(kFew);
   const std::uint64_t many = costWith(kMany);

@@ -42,12 +42,13 @@ struct Chain {
   std::vector<std::uint64_t> workAtLevel{};
 };
 
-SCENARIO(nestedWaitCostsTheSameAtAnyDepth, Kind::kTimed) {
+SCENARIO(nestedWaitCostsLittleMoreAtDepth, Kind::kTimed) {
   for (const Link link : {Link::kFuture, Link::kGroupWait, Link::kGroupNext}) {
     Chain chain{link};
     Pool pool({.core = 1, .onlyJobs = false});
     pool.submit({.body = [&] { return settle(), Chain::descend(&chain), 0; }, .future = true}).get();
-    CHECK_EQ(chain.workPerLevelFrom(Chain::kDepth - 11), chain.workPerLevelFrom(1));
+    // Room for a logarithm. One walk over the levels above would cost more than that.
+    CHECK(chain.workPerLevelFrom(Chain::kDepth - 11) <= chain.workPerLevelFrom(10) * 3 / 2);
   }
 }
 

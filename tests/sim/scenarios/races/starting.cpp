@@ -60,14 +60,16 @@ WEIGHTED_SCENARIO(successorAgainstTheIndexOfItsPredecessor, Kind::kRace, 3) {
   CHECK_EQ(slots[0].read() + slots[1].read(), 6);
 }
 
+// All but one, which joins the others first.
 WEIGHTED_SCENARIO(workersLeaveSideBySide, Kind::kRace, 2) {
-  constexpr int kWorkers = 3;
+  constexpr int kWorkers = 4;
   Pool pool(coinFlip() ? fixedPool(kWorkers) : elasticPool(kWorkers));
   int running = 0;
   int leaving = 0;
-  const auto meet = [](int& arrived) { ++arrived, await([&] { return arrived == kWorkers; }); };
+  const auto meet = [](int& arrived, int party) { ++arrived, await([&] { return arrived >= party; }); };
   for (int i = 0; i < kWorkers; ++i) {
-    pool.submit({.body = [&] { return atThreadExit([&] { meet(leaving); }), meet(running), 0; }});
+    pool.submit(
+        {.body = [&] { return atThreadExit([&] { meet(leaving, kWorkers - 1); }), meet(running, kWorkers), 0; }});
   }
   if (coinFlip()) pool.shutdown();
   pool.destroy();

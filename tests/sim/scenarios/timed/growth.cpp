@@ -31,14 +31,6 @@ SCENARIO(dueTaskWaitsInAFullPool, Kind::kTimed) {
   checkStartsAfter(blocker, second, {5});
 }
 
-SCENARIO(dueTaskWithNoThreadToRunItEnds, Kind::kTimed) {
-  Pool pool(anyTimedPool());
-  Job& job = pool.submit({.future = true, .delay = kSecond, .period = coinFlip() ? kSecond : 0});
-  inject({.resource = Resource::kThread, .nth = 1, .lasting = true});
-  CHECK_EQ(job.get(), LIBPOOL_NO_THREAD);
-  CHECK_EQ(pool.settledStats().failed, 1);
-}
-
 SCENARIO(idleWorkersLeaveAfterKeepAlive, Kind::kTimed) {
   const bool coreTimeout = coinFlip();
   Pool pool({.core = 1,
