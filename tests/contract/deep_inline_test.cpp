@@ -94,12 +94,12 @@ TEST_CASE("A task that is submitted again whenever it is discarded ends up waiti
   CHECK(rig.stats().succeeded == capacity + 2);
 }
 
-// Nests inline runs in a full pool until a submit is accepted without one, and calls `action` at that depth.
+// Nests inline runs in a full pool until a submit is accepted without one, and calls `action` a little deeper.
 // The task of that submit is cancelled first.
 void atInlineLimit(Rig& rig, const std::function<void()>& action) {
   const Job& probe =
       rig.submit({.when_full = LIBPOOL_WHEN_FULL_CALLER_RUNS}, [&] { return atInlineLimit(rig, action), 0; });
-  if (libpool_future_cancel(probe.future, 0) == 1) action();
+  if (libpool_future_cancel(probe.future, 0) == 1) beneath(8 << 10, [&] { return action(), 0; });
 }
 
 // A full pool, with a way to put tasks in line for room.

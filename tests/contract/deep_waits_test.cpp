@@ -1,20 +1,10 @@
 // Chains of nested waits, down to the end of the stack.
-#include <alloca.h>
-
 #include <algorithm>
-#include <cstring>
 
 #include "rig.h"
 
 namespace contract {
 namespace {
-
-// Calls `body` beneath a frame of this size.
-[[gnu::noinline]] int beneath(size_t bytes, const Body& body) {
-  void* frame = alloca(bytes);
-  std::memset(frame, 1, bytes);
-  return body() + static_cast<volatile char*>(frame)[0] - 1;
-}
 
 // Each level submits the next and waits for it, until a submit is refused.
 class Chain {

@@ -1,9 +1,11 @@
 #include "rig.h"
 
+#include <alloca.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -126,6 +128,12 @@ void onSmallStack(std::function<void()> action) {
   if (pthread_create(&thread, &attributes, entry, &action) != 0) die("a thread could not be started");
   pthread_attr_destroy(&attributes);
   pthread_join(thread, nullptr);
+}
+
+int beneath(size_t bytes, const Body& body) {
+  void* frame = alloca(bytes);
+  std::memset(frame, 1, bytes);
+  return body() + static_cast<volatile char*>(frame)[0] - 1;
 }
 
 libpool_status_t onDone(libpool_future_t* future, std::function<void(libpool_status_t)>& action) {

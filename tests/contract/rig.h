@@ -48,6 +48,8 @@ int sleepUntilInterrupted();
 std::jthread runUntilBlocked(std::function<void()> action);
 // Runs `action` to its end on a new thread with a stack of kSmallStack.
 void onSmallStack(std::function<void()> action);
+// Calls `body` beneath a stack frame of this size.
+int beneath(size_t bytes, const Body& body);
 // The directories of /proc that describe this process's threads whose names start with `prefix`.
 std::vector<std::string> threadsNamed(const std::string& prefix);
 // A line of a thread's status file, without its label; empty if the thread is gone.

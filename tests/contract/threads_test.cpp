@@ -126,20 +126,20 @@ TEST_CASE("Workers that leave run their thread-local destructors side by side", 
   Latch allLeaving(kWorkers - 1);  // one may first join the others
   Hooks hooks;
   if (GENERATE(false, true)) hooks.spawn = [] { return true; };
+  bool exits = false;
   Rig rig({.core_threads = kWorkers, .keep_alive_ns = 1}, hooks);
-  const bool exits = GENERATE(false, true);
   for (int i = 0; i < kWorkers; ++i) {
     rig.occupy({}, [&] {
       atThreadExit([&] { allLeaving.arriveAndWait(); });
       return exits ? (pthread_exit(nullptr), 0) : 0;
     });
   }
-  rig.openGates();
+  SECTION("by pthread_exit") { exits = true, rig.openGates(); }
   SECTION("after keep-alive") {
-    must(reconfigure(rig, [](auto& options) { options.core_threads = 0; }));
+    rig.openGates(), must(reconfigure(rig, [](auto& options) { options.core_threads = 0; }));
   }
-  SECTION("after shutdown") { libpool_shutdown(rig); }
-  SECTION("in destroy") { rig.destroy(); }
+  SECTION("after shutdown") { rig.openGates(), libpool_shutdown(rig); }
+  SECTION("in destroy") { rig.openGates(), rig.destroy(); }
   CHECK(eventually([&] { return allLeaving.isOpen(); }, kHang / 2));
 }
 

@@ -40,11 +40,11 @@ struct Task {
     if (future == nullptr) return '-';
     switch (libpool_future_get(future, 0, nullptr)) {
       case LIBPOOL_OK:
-        return phase;
+        return phase == 'i' ? '?' : phase.load();  // a task that was told of its interrupt does not succeed
       case LIBPOOL_TIMEOUT:
         return phase == 'q' ? 'q' : 'r';
       case LIBPOOL_CANCELLED:
-        return 'c';
+        return phase == 'i' ? 'i' : 'c';
       case LIBPOOL_DISCARDED:
         return 'x';
       default:
