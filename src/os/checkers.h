@@ -41,8 +41,8 @@ inline void forget(const void* token) {
   if (present()) detail::forget(token);
 }
 
-// ThreadSanitizer sees the library's calls of malloc, memcpy, strlen, write and the like, but not the locks that order
-// them. In this scope it ignores what they touch. No user's code may run in it.
+// A checker sees what the library's calls of malloc, memcpy, write and the like touch, but not the locks that order
+// them. In this scope it reports nothing of the calling thread. No user's code may run in it.
 class Unobserved {
  public:
   Unobserved() {

@@ -65,8 +65,9 @@ void forget(const void* token) {
   LIBPOOL_VALGRIND(ANNOTATE_HAPPENS_BEFORE_FORGET_ALL(token));
 }
 
-// Despite their names, these two cover reads as well.
 void setObserved(bool observed) {
+  LIBPOOL_VALGRIND(if (observed) VALGRIND_ENABLE_ERROR_REPORTING; else VALGRIND_DISABLE_ERROR_REPORTING);
+  // Despite their names, these two cover reads as well.
   if (tellsThreadSanitizer()) (observed ? AnnotateIgnoreWritesEnd : AnnotateIgnoreWritesBegin)(__FILE__, __LINE__);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "os/checkers.h"
 #include "os/linux/static_tls.h"
 #include "os/linux/undisturbed.h"
 
@@ -16,6 +17,7 @@ bool Thread::start(std::size_t stackSize, Entry entry, void* argument) {
   pthread_attr_t attributes;
   if (pthread_attr_init(&attributes) != 0) return false;
   pthread_t thread{};
+  const checkers::Unobserved unobserved;  // Helgrind does not understand the lock of glibc's cache of stacks
   const bool started = pthread_attr_setstacksize(&attributes, stackSize + stackTakenByThreadLocals()) == 0 &&
                        pthread_create(&thread, &attributes, routine, argument) == 0;
   pthread_attr_destroy(&attributes);

@@ -1,13 +1,10 @@
 /* Building blocks of the scenarios. */
 #pragma once
 
-#include <libpool.h>
-
-#include "../support.h"
+#include "calls.h"
 
 /* What a host finds by name. Protected, so that one plugin never binds to the same name in another. */
 #define EXPORTED __attribute__((visibility("protected")))
-#define CHECK_OK(call) CHECK_EQUAL(call, LIBPOOL_OK)
 
 /* Holds the tasks that enter it until it opens. */
 typedef struct {
@@ -24,11 +21,6 @@ void run_throwing(void* unused);
 libpool_t* create_pool(const libpool_options_t* options);
 libpool_t* create_fixed_pool(uint32_t threads);
 libpool_group_t* create_collecting_group(void);
-libpool_task_t task_of(libpool_run_fn run, void* arg);
-libpool_future_t* submit(libpool_t* pool, libpool_task_t task);
-/* Waits for the outcome and releases the future. */
-libpool_status_t outcome_of(libpool_future_t* future);
-libpool_stats_t stats_of(libpool_t* pool);
 bool is_readable(int descriptor);
 
 /* Creates pools, works them and destroys them, checking the results. */
