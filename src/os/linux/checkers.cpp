@@ -35,7 +35,8 @@ bool tellsThreadSanitizer() {
 #ifdef ABSL_HAVE_THREAD_SANITIZER
   return false;
 #else
-  return __tsan_acquire != nullptr;
+  // Not __tsan_acquire: Go's race detector has a function of that name, with other parameters.
+  return __tsan_mutex_destroy != nullptr;
 #endif
 }
 
