@@ -100,14 +100,17 @@ TEST_CASE("Blocked submitters get places in the order they came, around one that
 }
 
 TEST_CASE("No newcomer takes the place that has come free for a blocked submitter", "[blocking]") {
-  const bool byCancel = GENERATE(false, true);
+  enum Room { kCancel, kMoreCapacity, kMoreThreads };
+  const Room room = GENERATE(as<Room>{}, kCancel, kMoreCapacity, kMoreThreads);
+  CAPTURE(room);
   for (int round = 0; round < 10; ++round) {
     FullRig rig(LIBPOOL_WHEN_FULL_REJECT);
-    BlockedSubmit blocked(rig, rig.job({.block_timeout_ns = kHangNs, .when_full = LIBPOOL_WHEN_FULL_BLOCK}));
+    BlockedSubmit blocked(rig, rig.heldJob({.block_timeout_ns = kHangNs, .when_full = LIBPOOL_WHEN_FULL_BLOCK}));
     const libpool_task_t plain = {.size = sizeof(plain), .run = doNothing};
     Job& newcomer = rig.job();
-    if (byCancel) libpool_future_cancel(rig.queued.future, 0);
-    if (!byCancel) must(reconfigure(rig, [](auto& options) { options.queue_capacity = 2; }));
+    if (room == kCancel) libpool_future_cancel(rig.queued.future, 0);
+    if (room == kMoreCapacity) must(reconfigure(rig, [](auto& options) { options.queue_capacity = 2; }));
+    if (room == kMoreThreads) must(reconfigure(rig, [](auto& options) { options.max_threads = 2; }));
     const std::vector<libpool_status_t> answers = {libpool_execute(rig, doNothing, nullptr), rig.offer(newcomer),
                                                    libpool_submit_batch(rig, &plain, &plain.arg, 1, nullptr)};
     CHECK(answers == std::vector<libpool_status_t>(3, LIBPOOL_FULL));
