@@ -10,11 +10,11 @@
 namespace libpool::capi {
 
 inline Executor& unwrap(libpool_t* pool) { return *reinterpret_cast<Executor*>(pool); }
-inline Task& unwrap(libpool_future_t* future) { return *reinterpret_cast<Task*>(future); }
+inline TaskRecord& unwrap(libpool_future_t* future) { return *reinterpret_cast<TaskRecord*>(future); }
 inline Group& unwrap(libpool_group_t* group) { return *reinterpret_cast<Group*>(group); }
 
 inline libpool_t* wrap(Executor* pool) { return reinterpret_cast<libpool_t*>(pool); }
-inline libpool_future_t* wrap(Task* task) { return reinterpret_cast<libpool_future_t*>(task); }
+inline libpool_future_t* wrap(TaskRecord* record) { return reinterpret_cast<libpool_future_t*>(record); }
 inline libpool_group_t* wrap(Group* group) { return reinterpret_cast<libpool_group_t*>(group); }
 
 template <typename Handle>

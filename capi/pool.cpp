@@ -42,7 +42,7 @@ libpool_status_t libpool_create_cached(uint32_t max_threads, libpool_t** pool) {
 
 libpool_status_t libpool_get_options(libpool_t* pool, libpool_options_t* options) {
   if (!isUsable(pool) || !hasValidSize(options)) return refusal(pool);
-  writeStruct(*options, unwrap(pool).options());
+  writeStruct(*options, unwrap(pool).liveOptions());
   return LIBPOOL_OK;
 }
 

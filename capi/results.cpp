@@ -1,25 +1,28 @@
 // Futures and groups.
 #include "handles.h"
 
+#include "calls/cancel.h"
+#include "calls/waits.h"
+
 using namespace libpool;
 using namespace libpool::capi;
 
 namespace {
 
-bool hasEnded(libpool_future_t* future) {
-  return isUsable(future) && Executor::await(unwrap(future), 0) != LIBPOOL_TIMEOUT;
-}
+bool hasEnded(libpool_future_t* future) { return isUsable(future) && await(unwrap(future), 0) != LIBPOOL_TIMEOUT; }
 
 bool collects(libpool_group_t* group) { return isUsable(group) && unwrap(group).collects(); }
 
-Task::Reason reasonFor(int interrupt) { return interrupt != 0 ? Task::Reason::kInterrupt : Task::Reason::kCancel; }
+TaskRecord::Reason reasonFor(int interrupt) {
+  return interrupt != 0 ? TaskRecord::Reason::kInterrupt : TaskRecord::Reason::kCancel;
+}
 
 }  // namespace
 
 LIBPOOL_FAST_PATH libpool_status_t libpool_future_get(libpool_future_t* future, int64_t timeout_ns, void** result) {
   clear(result);
   if (!isUsable(future)) return refusal(future);
-  const libpool_status_t status = Executor::await(unwrap(future), timeout_ns);
+  const libpool_status_t status = await(unwrap(future), timeout_ns);
   if (result != nullptr && status != LIBPOOL_TIMEOUT && status != LIBPOOL_DEADLOCK) *result = unwrap(future).result();
   return status;
 }
@@ -31,11 +34,11 @@ const char* libpool_future_message(libpool_future_t* future) {
 }
 
 void* libpool_future_arg(libpool_future_t* future) {
-  return isLive(future) ? unwrap(future).job().work.argument : nullptr;
+  return isLive(future) ? unwrap(future).task().callable.argument : nullptr;
 }
 
 int libpool_future_cancel(libpool_future_t* future, int interrupt) {
-  return isUsable(future) && Executor::cancel(unwrap(future), reasonFor(interrupt)) ? 1 : 0;
+  return isUsable(future) && cancel(unwrap(future), reasonFor(interrupt)) ? 1 : 0;
 }
 
 libpool_status_t libpool_future_on_done(libpool_future_t* future, void (*done)(void* context, libpool_status_t outcome),
@@ -61,13 +64,13 @@ libpool_status_t libpool_group_create(uint32_t flags, libpool_group_t** group) {
 
 libpool_status_t libpool_group_wait(libpool_group_t* group, int64_t timeout_ns) {
   if (!isUsable(group)) return refusal(group);
-  return Executor::await(unwrap(group), Group::Visit::Until::kEmpty, timeout_ns).status;
+  return await(unwrap(group), MemberCursor::Until::kEmpty, timeout_ns).status;
 }
 
 libpool_status_t libpool_group_next(libpool_group_t* group, int64_t timeout_ns, libpool_future_t** future) {
   clear(future);
   if (!collects(group) || future == nullptr) return refusal(group);
-  const Group::Visit::Result result = Executor::await(unwrap(group), Group::Visit::Until::kNextEnded, timeout_ns);
+  const MemberCursor::Result result = await(unwrap(group), MemberCursor::Until::kNextEnded, timeout_ns);
   *future = wrap(result.ended);
   return result.status;
 }
@@ -78,7 +81,7 @@ libpool_status_t libpool_group_fd(libpool_group_t* group, int* fd) {
 }
 
 void libpool_group_cancel(libpool_group_t* group, int interrupt) {
-  if (isUsable(group)) Executor::cancel(unwrap(group), reasonFor(interrupt));
+  if (isUsable(group)) cancel(unwrap(group), reasonFor(interrupt));
 }
 
 void libpool_group_release(libpool_group_t* group) {

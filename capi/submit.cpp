@@ -1,7 +1,8 @@
 // Giving a pool work.
 #include "handles.h"
 
-#include "executor/admission.h"
+#include "calls/parallel_for.h"
+#include "executor/fast_paths.h"
 #include "sized_struct.h"
 
 using namespace libpool;
@@ -10,7 +11,7 @@ using namespace libpool::capi;
 namespace {
 
 libpool_status_t check(libpool_t* pool, const libpool_task_t* task) {
-  if (!isUsable(pool) || !isReadable(task) || !isValidTask(*task, unwrap(pool).fixed())) return refusal(pool);
+  if (!isUsable(pool) || !isReadable(task) || !isValidTask(*task, unwrap(pool).creationOptions())) return refusal(pool);
   return task->group == nullptr || isUsable(task->group) ? LIBPOOL_OK : LIBPOOL_FORKED;
 }
 
@@ -58,5 +59,5 @@ libpool_status_t libpool_submit_batch(libpool_t* pool, const libpool_task_t* tas
 libpool_status_t libpool_parallel_for(libpool_t* pool, size_t count, size_t grain,
                                       int (*body)(void* arg, size_t begin, size_t end), void* arg) {
   if (!isUsable(pool) || body == nullptr) return refusal(pool);
-  return unwrap(pool).parallelFor(count, grain, body, arg);
+  return parallelFor(unwrap(pool), count, grain, body, arg);
 }

@@ -1,128 +1,170 @@
-// Shutting a pool down, and deciding when it has ended.
-#include "executor/idle.h"
-#include "executor/running.h"
+// Shutting a pool down, deciding when it has ended, and freeing it.
+#include "executor/executor.h"
 
 namespace libpool {
 
-bool Executor::idle() const {
-  return inFlight() == 0 && outsideBegun_ == outsideEnded_.read() && !os::hasPassed(delays_.earliest());
+bool Executor::isIdle() const {
+  return submits_.inFlight(finishes_) == 0 && !submits_.anyOnCallerThread(runner_.callerCounts()) &&
+         !timers_.anyMayBeDue();
 }
 
-// Wakes whoever the latest change lets go on.
+bool Executor::workIsOver() const {
+  return lifecycle_.state() >= RunState::kStop ||
+         (!lifecycle_.running() && admission_.waitingTasks() == 0 && timers_.delayedCount() == 0);
+}
+
+bool Executor::timersAreOver() const {
+  return lifecycle_.state() >= RunState::kStop || (!lifecycle_.running() && timers_.empty());
+}
+
+// Wakes every kind of thread that the latest change may let go on.
 void Executor::announceProgress() {
-  if (idleWatchers_.load(std::memory_order_relaxed) > 0 && idle()) {
-    ++timesIdle_;
-    becameIdle_.notifyAll();
-    if (closing_) setControl(control().advancedTo(RunState::kShutdown));
-  }
-  offerRoom();
-  // Each of them retires, and so comes here to wake two more.
-  for (int woken = 0; woken < 2 && !sleepers_.empty() && workIsOver(); ++woken) wakeWorker(*sleepers_.front());
+  if (lifecycle_.idleIsAwaited() && isIdle()) lifecycle_.noteIdle();
+  if (!admission_.lineIsEmpty()) serveLine();
   // A worker may have retired with the last search token.
-  if (!sleepers_.empty() && queue_.size() > 0) signalWork();
-  if (timerSleepsUntil_ != 0 && timersAreOver()) timersChanged_.notifyAll();
+  if (idle_.anySleeps() && queue_.size() > 0) idle_.signalWork();
+  if (lifecycle_.running()) return;
+  submits_.closeFastPath();
+  // Each of these two retires, and so comes here to wake two more.
+  for (int woken = 0; woken < 2 && workIsOver(); ++woken) idle_.wakeNewest();
+  if (timersAreOver()) timers_.wakeThread();
 }
 
-void Executor::tryTerminate() {
+// Gives the pin back, and releases the caller's submit lock. The pool may be gone when this returns.
+void Executor::tryTerminate(Pin pin) {
+  lifecycle_.unpin(std::move(pin));
   announceProgress();
-  const bool ending = state() == RunState::kShutdown || state() == RunState::kStop;
-  if (!ending || workerCount() > 0 || pins_ > 0 || inFlight() > 0 || delayed_ > 0) return submitLock_.unlock();
-  setControl(control().advancedTo(RunState::kTidying));
+  const bool tidies = !lifecycle_.running() && !lifecycle_.pinned() && workers_.count() == 0 &&
+                      submits_.inFlight(finishes_) == 0 && timers_.delayedCount() == 0 &&
+                      lifecycle_.advanceTo(RunState::kTidying);
   submitLock_.unlock();
-  andThen(
+  if (!tidies) return;
+  tryFinally(
       [&] {
-        const Frame frame(*this, Frame::Role::kCallback);
-        os::checkers::acquire(endToken());
-        callIfSet(fixed_.on_terminated, fixed_.context);
+        const ThreadScope scope(*this, ThreadScope::Role::kCallback);
+        os::checkers::acquire(token(kEndOfAnyWork));
+        callIfSet(creationOptions_.on_terminated, creationOptions_.context);
       },
       [&] {
-        os::checkers::release(endToken());
+        os::checkers::release(token(kEndOfAnyWork));
         submitLock_.lock();
-        setControl(control().advancedTo(RunState::kTerminated));
-        const bool frees = freesItself_;
-        const os::Wake wake = terminated_.notifyAll();
+        lifecycle_.advanceTo(RunState::kTerminated);
+        const bool frees = lifecycle_.freesItself();
         submitLock_.unlock();
         if (frees) dispose();
       });
 }
 
-// The caller has added the pin, under the submit lock.
-void Executor::whilePinned(Frame::Role role, absl::FunctionRef<void()> body) {
-  andThen(
-      [&] {
-        const Frame frame(*this, role);
-        body();
-      },
-      [&] { unpin(); });
+libpool_status_t Executor::waitIdle(os::Nanos timeout) {
+  if (timeout > 0 && ThreadScope::inside(this)) return LIBPOOL_DEADLOCK;
+  const os::Nanos deadline = os::deadlineAfter(timeout);
+  const os::Locked locked(submitLock_);
+  const auto idle = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS { return isIdle(); };
+  if (!lifecycle_.awaitIdle(submitLock_, deadline, os::Event::Spin{spins_}, idle)) return LIBPOOL_TIMEOUT;
+  os::checkers::acquire(token(kEndOfAnyWork));
+  return LIBPOOL_OK;
 }
 
-void Executor::unpin(bool mayStartWorker) {
-  os::checkers::release(endToken());
-  submitLock_.lock();
-  if (ABSL_PREDICT_FALSE(stranded() && !rescuing_)) {
-    submitLock_.unlock();
-    return andThen([&] { rescueQueue(mayStartWorker); },
-                   [&] {
-                     submitLock_.lock();
-                     --pins_;
-                     tryTerminate();
-                   });
-  }
-  --pins_;
-  tryTerminate();
+libpool_status_t Executor::awaitTermination(os::Nanos timeout) {
+  if (timeout > 0 && ThreadScope::inside(this)) return LIBPOOL_DEADLOCK;
+  const os::Nanos deadline = os::deadlineAfter(timeout);
+  const os::Locked locked(submitLock_);
+  if (!lifecycle_.awaitTermination(submitLock_, deadline)) return LIBPOOL_TIMEOUT;
+  os::checkers::acquire(token(kEndOfAnyWork));
+  return LIBPOOL_OK;
 }
 
 void Executor::shutdown() {
-  {
-    const os::Locked locked(submitLock_);
-    if (state() != RunState::kRunning) return;
-    setControl(control().advancedTo(RunState::kShutdown));
-    ++pins_;
-    announceProgress();
-  }
-  whilePinned(Frame::Role::kCallback, [&] { cancelTimers(false); });
+  submitLock_.lock();
+  Pin pin = lifecycle_.advanceTo(RunState::kShutdown) ? lifecycle_.pin() : Pin();
+  announceProgress();
+  submitLock_.unlock();
+  if (!pin) return;
+  const auto periodic = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS { return timers_.takePeriodic(); };
+  whilePinned(std::move(pin), ThreadScope::Role::kCallback,
+              [&] { stopTimers(periodic, TaskRecord::Reason::kCancel, LIBPOOL_CANCELLED); });
 }
 
 std::size_t Executor::shutdownNow(Reclaim reclaim) {
-  os::checkers::release(stopToken());
-  {
-    const os::Locked locked(submitLock_);
-    if (state() >= RunState::kStop) return 0;
-    setControl(control().advancedTo(RunState::kStop));
-    ++pins_;
-    announceProgress();
-  }
-  std::size_t cancelled = 0;
-  const auto stopOne = [&] {
-    Job job;
-    submitLock_.lock();
-    Frame* listener = listeners_.popFront();
-    const bool evicted = listener == nullptr && (evictQueued(job) || evictDelayed(job));
-    submitLock_.unlock();
-    if (listener != nullptr) deliver(*listener);
-    if (evicted && !isHidden(job)) ++cancelled;
-    if (evicted) endUnrun(job, LIBPOOL_CANCELLED, reclaim);
-    return listener != nullptr || evicted;
+  os::checkers::release(token(kShutdownNow));
+  submitLock_.lock();
+  Pin pin = lifecycle_.advanceTo(RunState::kStop) ? lifecycle_.pin() : Pin();
+  stopSignal().raise();
+  announceProgress();
+  submitLock_.unlock();
+  if (!pin) return 0;
+  const auto interruptNext = [&] {
+    ThreadScope* listener = stopSignal().takeListener();
+    if (listener != nullptr) interrupts::deliver(*listener);
+    return listener != nullptr;
   };
-  whilePinned(Frame::Role::kDraining, [&] { repeatWhile(stopOne); });
+  const auto evict = [&](Task& task) ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    takeLock_.lock();
+    const bool wasQueued = admission_.evict(task);
+    takeLock_.unlock();
+    TaskRecord* delayed = wasQueued ? nullptr : timers_.claimEarliest(submitLock_);
+    if (delayed != nullptr) admission_.takeOverFromPool(task = delayed->task(), TaskRecord::Phase::kDelayed);
+    return wasQueued || delayed != nullptr;
+  };
+  std::size_t cancelled = 0;
+  whilePinned(std::move(pin), ThreadScope::Role::kDraining, [&] {
+    tryFinally([&] { repeatWhile(interruptNext); }, [&] { cancelled = drain(evict, LIBPOOL_CANCELLED, reclaim); });
+  });
   return cancelled;
 }
 
 void Executor::destroy() {
   submitLock_.lock();
-  const bool fromInside = Frame::inside(this) || onDepartedThread();
-  const bool disposes = !fromInside || state() == RunState::kTerminated;
-  closing_ = true;
-  freesItself_ = fromInside;
-  idleWatchers_.fetch_add(1, std::memory_order_relaxed);
-  beginOutside();  // not idle yet: the cancelled tasks' callbacks may still submit
+  const bool fromInside = ThreadScope::inside(this) || departures_.includesThisThread();
+  const bool disposes = !fromInside || lifecycle_.state() == RunState::kTerminated;
+  lifecycle_.close(fromInside);
+  submits_.beginOnCallerThread();  // the pool is not idle yet: the cancelled tasks' callbacks may still submit
+  Pin pin = lifecycle_.pin();
   submitLock_.unlock();
-  andThen([&] { outside(Frame::Role::kCallback, [&](Runner&) { cancelTimers(true); }); },
-          [&] {
-            if (!disposes) return;
-            awaitTermination(os::kForever);
-            dispose();
-          });
+
+  const os::Nanos now = os::now();
+  std::size_t dueFrom = SIZE_MAX;
+  const auto periodicOrNotYetDue = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    TaskRecord* periodic = timers_.takePeriodic();
+    return periodic != nullptr ? periodic : timers_.takeDueAfter(now, dueFrom, submitLock_);
+  };
+  const auto cancelTimers = [&] {
+    RunContext context(*this, ThreadScope::Role::kCallback, nullptr);
+    const absl::Cleanup end = [&] { runner_.markFree(context); };
+    stopTimers(periodicOrNotYetDue, TaskRecord::Reason::kCancel, LIBPOOL_CANCELLED);
+  };
+  tryFinally([&] { tryFinally(cancelTimers, [&] { unpin(std::move(pin)); }); },
+             [&] {
+               if (!disposes) return;
+               awaitTermination(os::kForever);
+               dispose();
+             });
+}
+
+// Joins the last thread of a terminated pool, and frees the pool.
+void Executor::dispose() {
+  constexpr os::Thread::Entry joinAndFree = [](void* self) {
+    auto* pool = static_cast<Executor*>(self);
+    const absl::Cleanup free = [pool] {
+      os::destroy(pool);
+      os::thread_slot::release();
+    };
+    const ThreadScope scope(*pool, ThreadScope::Role::kCallback);
+    if (Worker* last = pool->departures_.last()) pool->departures_.join(*last, pool->submitLock_);
+  };
+  // The pool has terminated, so nothing else changes it any more.
+  const Worker* last = departures_.last();
+  if (last != nullptr && lifecycle_.freesItself() && last->self == os::thisThread()) {
+    // A thread cannot join itself. The system reaps its own kind; a custom one takes a short-lived thread to join it.
+    os::Thread joiner;
+    if (!launcher_.usesCustomThreads()) {
+      last->thread.detach();
+    } else if (joiner.start(static_cast<std::size_t>(creationOptions_.stack_size), joinAndFree, this)) {
+      return joiner.detach();
+    }
+    departures_.forgetLast();
+  }
+  joinAndFree(this);
 }
 
 }  // namespace libpool

@@ -1,188 +1,176 @@
-// A worker's life: reserved, started, running tasks, retired.
-#include "executor/idle.h"
-#include "executor/running.h"
-#include "task/callback.h"
+// A worker's life, from addWorker to processWorkerExit.
+#include "executor/fast_paths.h"
 
 namespace libpool {
 
-// Counts a worker that the caller, who holds a pin, must start with addWorker once it has unlocked. Null on exhaustion.
-Worker* Executor::reserveWorker() {
-  auto* worker = os::create<Worker>(*this, false);
-  if (worker == nullptr) {
-    countFailedStart();
-    return nullptr;
-  }
-  setControl(control().withWorkers(1));
-  roster_.add(*worker);
-  worker->number = ++workersNumbered_;
-  worker->poolSize = workerCount();
-  return worker;
-}
-
-void Executor::unreserveWorker(Worker& worker) {
-  if (worker.hasFirstJob()) unaccept(worker.first);
-  if (worker.number == workersNumbered_) --workersNumbered_;
-  setControl(control().withWorkers(-1));
-  roster_.remove(worker);
-  os::destroy(&worker);
-  startDecided_.notifyAll();
-}
-
-// On failure the reservation is undone. Tasks that were queued in reliance on it are rescued when the caller unpins.
-bool Executor::addWorker(Worker& worker) {
+// Starts a worker that the caller has reserved, or counts a null one as a failed start. The caller holds a pin. After a
+// failure, tasks that are left with no worker are rescued when it unpins.
+bool Executor::addWorker(Worker* reserved) {
   bool started = false;
-  andThen([&] { started = launch(worker); },
-          [&] {
-            os::Wake wake;
-            const os::Locked locked(submitLock_);
-            if (started) {
-              confirmStart(worker);
-              wake = worker.launched.open();
-            } else {
-              unreserveWorker(worker);
-              countFailedStart();
-            }
-          });
+  tryFinally([&] { started = reserved != nullptr && launcher_.launch(*reserved, threadMain); },
+             [&] {
+               os::Wake wake;
+               const os::Locked locked(submitLock_);
+               if (started) {
+                 workers_.confirmStart(*reserved);
+                 wake = reserved->launched.open();
+                 return;
+               }
+               if (reserved != nullptr) {
+                 if (reserved->hasFirstTask()) admission_.takeAcceptanceBack(reserved->firstTask);
+                 workers_.cancel(*reserved);
+                 workers_.countFailure();
+                 submits_.closeFastPath();
+               }
+               if (admission_.waitingTasks() > 0) timers_.scheduleStartRetry();
+             });
   return started;
-}
-
-// By the starter and by the new thread, whichever gets here first.
-void Executor::confirmStart(Worker& worker) {
-  if (std::exchange(worker.started, true)) return;
-  largestSize_ = std::max(largestSize_, worker.poolSize);
-  if (startedWorkers_++ == 0) startDecided_.notifyAll();
-}
-
-void Executor::countFailedStart() {
-  ++threadFailures_;
-  if (waitingJobs() > 0) scheduleStartRetry();
 }
 
 // Starts the workers that the waiting tasks would get if they were submitted now. False if they need none.
 bool Executor::growForWaitingTasks() {
-  bool needed = false;
   // Bounded, since workers may die in on_worker_start as fast as they come.
   for (std::uint64_t started = 0;; ++started) {
-    Worker* worker = nullptr;
-    {
-      const os::Locked locked(submitLock_);
-      const os::Locked bothLocked(takeLock_);
-      if (waitingJobs() <= freeWorkers() || started >= tuning_.max_threads) return needed;
-      const bool overfull = waitingJobs() - freeWorkers() > tuning_.queue_capacity;
-      if (state() >= RunState::kStop || !belowMax() || !(belowCore() || growsFirst() || overfull)) return needed;
-      needed = true;
-      worker = reserveWorker();
+    submitLock_.lock();
+    takeLock_.lock();
+    const Load load = admission_.load();
+    takeLock_.unlock();
+    const bool grows = load.waiting() > limits_.freeWorkers(load) && limits_.wantsWorkerForWaiting(load) &&
+                       !stopSignal().raised() && started < limits_.options().max_threads;
+    Worker* worker = grows ? workers_.reserve() : nullptr;
+    submitLock_.unlock();
+    if (!grows || !addWorker(worker)) return grows || started > 0;
+  }
+}
+
+libpool_status_t Executor::prestart() {
+  libpool_status_t status = LIBPOOL_SHUT_DOWN;
+  whileRunning([&](const libpool_options_t& live) {
+    status = LIBPOOL_OK;
+    // Bounded, since with a short keep-alive the first may have left before the last starts.
+    for (std::uint32_t left = live.core_threads; left > 0 && status == LIBPOOL_OK; --left) {
+      submitLock_.lock();
+      if (!lifecycle_.running()) status = LIBPOOL_SHUT_DOWN;
+      const bool grows = status == LIBPOOL_OK && workers_.count() < limits_.options().core_threads;
+      Worker* worker = grows ? workers_.reserve() : nullptr;
+      submitLock_.unlock();
+      if (!grows) return;
+      if (!addWorker(worker)) status = LIBPOOL_NO_THREAD;
     }
-    if (worker == nullptr || !addWorker(*worker)) return true;
-  }
+  });
+  return status;
 }
 
-void Executor::serveAsWorker(Worker& worker) {
-  {
-    const os::Locked locked(submitLock_);
-    confirmStart(worker);
-  }
-  worker.indexed.wait(os::kForever);
-  os::checkers::acquire(successionToken());
-  Runner runner(*this, runnerRole(), &worker);
-  runner.frame.becomeWorker(worker.index);
-  runner.frame.task = worker.first.task;
-  runner.busy = worker.hasFirstJob();
-  andThen([&] { runWorker(runner); }, [&] { processWorkerExit(runner); });
+// Of the workers and of the timer thread.
+void Executor::threadMain(void* worker) {
+  Worker& thread = *static_cast<Worker*>(worker);
+  Executor& pool = executorOf(thread.pool);
+  pool.launcher_.prepare(thread);
+  const auto serve = [&] {
+    if (thread.isTimerThread) return pool.runTimerThread();
+    pool.submitLock_.lock();
+    pool.workers_.confirmStart(thread);
+    pool.submitLock_.unlock();
+    thread.indexed.wait(os::kForever);
+    os::checkers::acquire(pool.token(kWorkerToSuccessor));
+    RunContext context(pool, pool.runnerRole_, &thread);
+    tryFinally([&] { pool.runWorker(context); }, [&] { pool.processWorkerExit(context); });
+  };
+  Pin pin;
+  bool diedStarting = false;
+  tryFinally(
+      [&] {
+        const ThreadScope scope(pool, ThreadScope::Role::kCallback);
+        tryFinally(serve, [&] {
+          pin = std::move(thread.pin);
+          diedStarting = !thread.isTimerThread && !thread.ready;
+          pool.departures_.leave(thread, pool.submitLock_);
+        });
+      },
+      [&] { pool.unpin(std::move(pin), !diedStarting); });
 }
 
-inline bool Executor::getTask(Runner& runner, Job& job) {
+// Waits for a task. False once the worker has retired.
+inline bool Executor::getTask(RunContext& context, Task& task) {
   const bool locked = takeLock_.tryLock();
-  if (ABSL_PREDICT_FALSE(!locked || !takeNext(runner, job))) {
-    Job awaited;  // a copy, so that `job` can stay in registers
-    if (!awaitTask(runner, awaited, !locked)) return false;
-    job = awaited;
+  if (ABSL_PREDICT_FALSE(!locked || !takeNextAndUnlock(context, task))) {
+    Task awaited;  // a copy, so that `task` can stay in registers
+    if (!awaitTask(context, awaited, !locked)) return false;
+    task = awaited;
   }
-  if (!isHidden(job)) runner.worker->tally.running.add(1);
-  runner.worker->spin.tookTask();
+  runner_.countAsRunning(context, task);
+  context.worker->spin.tookTask();
   return true;
 }
 
-void Executor::runWorker(Runner& runner) {
-  Worker& worker = *runner.worker;
-  callIfSet(fixed_.on_worker_start, fixed_.context);
+void Executor::runWorker(RunContext& context) {
+  Worker& worker = *context.worker;
+  Task task = worker.firstTask;
+  context.scope.becomeWorker(worker.index);
+  context.scope.record = task.record;
+  context.busy = worker.hasFirstTask();
+  callIfSet(creationOptions_.on_worker_start, creationOptions_.context);
   worker.ready = true;
-  Job job = worker.first;
-  for (bool hasJob = worker.hasFirstJob(); hasJob || getTask(runner, job); hasJob = false) runJob(runner, job);
+  for (bool hasTask = context.busy; hasTask || getTask(context, task); hasTask = false) runner_.run(context, task);
 }
 
-// From here on the thread is no worker, but holds a pin.
-void Executor::retire(Worker& worker) {
-  worker.retired = true;
-  ++pins_;
-  --startedWorkers_;
-  setControl(control().withWorkers(-1));
-  // A successor should get this index, unless the exit hook may still use it.
-  if (fixed_.on_worker_exit == nullptr) tryToLeave(worker);
-  announceProgress();
-}
-
-void Executor::removeFromRoster(Worker& worker) {
-  if (!worker.rosterLink.linked()) return;
-  roster_.remove(worker);
-  for (const auto counter : {&Tally::succeeded, &Tally::failed, &Tally::cancelled, &Tally::discarded}) {
-    (sharedTally_.*counter).addShared(static_cast<std::int64_t>((worker.tally.*counter).read()));
-  }
-}
-
-void Executor::processWorkerExit(Runner& runner) {
-  Worker& worker = *runner.worker;
-  if (!worker.retired) return replaceWorker(runner);
+// After the worker has retired, or while a task or a hook is ending its thread.
+void Executor::processWorkerExit(RunContext& context) {
+  Worker& worker = *context.worker;
+  if (!worker.ready && worker.hasFirstTask()) runner_.abortBeforeStart(context, worker.firstTask);
   // Still as a runner: a successor may be waiting for this index, so a task that the hook waits for must run here.
-  callIfSet(fixed_.on_worker_exit, fixed_.context);
-}
+  callIfSet(creationOptions_.on_worker_exit, creationOptions_.context);
+  if (worker.retired) return;
 
-// A task or a hook has ended the thread. The worker stays counted until its successor is, so the size never dips.
-void Executor::replaceWorker(Runner& runner) {
-  Worker& worker = *runner.worker;
-  if (!worker.ready && worker.hasFirstJob()) {
-    Ending aborted;
-    finish(runner, worker.first, aborted);
-  }
-  callIfSet(fixed_.on_worker_exit, fixed_.context);
-  runner.frame.role = Frame::Role::kCallback;
-
+  // The worker stays counted until its successor is, so the pool's size never dips.
+  context.scope.role = ThreadScope::Role::kCallback;
   submitLock_.lock();
-  markFree(runner);
-  tryToLeave(worker);
-  if (!worker.ready) countFailedStart();
+  runner_.markFree(context);
+  departures_.tryToBegin(worker);
+  if (!worker.ready) workers_.countFailure();
   // One that did nothing but die in on_worker_start gets no successor, or the pool could start threads for ever.
-  const bool replaced = (worker.ready || worker.hasFirstJob()) && !workIsOver() && workerCount() <= tuning_.max_threads;
-  Worker* successor = replaced ? reserveWorker() : nullptr;
+  const bool failedToStart = !worker.ready && !worker.hasFirstTask();
+  const bool replaced = !failedToStart && !workIsOver() && !workers_.tooMany();
+  Worker* successor = replaced ? workers_.reserve() : nullptr;
   if (successor != nullptr) --successor->poolSize;
   retire(worker);
   submitLock_.unlock();
-  if (successor != nullptr) addWorker(*successor);
+  if (replaced || failedToStart) addWorker(successor);
 }
 
+void Executor::retire(Worker& worker) {
+  worker.pin = lifecycle_.pin();
+  workers_.retire(worker);
+  submits_.closeFastPath();
+  // A successor should get this index, unless the exit hook may still use it.
+  if (creationOptions_.on_worker_exit == nullptr) departures_.tryToBegin(worker);
+  announceProgress();
+}
+
+// Whether tasks wait with no worker, and with no timer thread that will keep trying to start one.
 bool Executor::stranded() const {
-  return workerCount() == 0 && state() < RunState::kStop && waitingJobs() > 0 && !retriesStarts();
+  return workers_.count() == 0 && lifecycle_.state() < RunState::kStop && admission_.waitingTasks() > 0 &&
+         !(timers_.hasThread() && lifecycle_.acceptsTimers());
 }
 
-// Starts a worker for queued tasks that have none, or ends them. One thread does it, however many find them.
+// Starts a worker for stranded tasks, or ends them. One thread does it, however many find them.
 void Executor::rescueQueue(bool mayStartWorker) {
-  {
-    const os::Locked locked(submitLock_);
-    if (!stranded() || std::exchange(rescuing_, true)) return;
-  }
-  const Frame frame(*this, Frame::Role::kDraining);
-  repeatWhile([&] {
-    submitLock_.lock();
-    rescuing_ = stranded();
-    const bool goesOn = rescuing_;
-    Worker* worker = goesOn && std::exchange(mayStartWorker, false) ? reserveWorker() : nullptr;
-    Job job;
-    const bool evicted = goesOn && worker == nullptr && evictQueued(job);
-    submitLock_.unlock();
-    if (worker != nullptr) addWorker(*worker);
-    if (evicted) endUnrun(job, LIBPOOL_NO_THREAD);
-    return goesOn;
-  });
+  submitLock_.lock();
+  const bool rescues = stranded() && !std::exchange(rescuing_, true);
+  Worker* worker = rescues && mayStartWorker ? workers_.reserve() : nullptr;
+  submitLock_.unlock();
+  if (!rescues) return;
+  const auto evict = [&](Task& task) ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    if (stranded()) {
+      const os::Locked bothLocked(takeLock_);
+      if (admission_.evict(task)) return true;
+    }
+    rescuing_ = false;
+    announceProgress();
+    return false;
+  };
+  const ThreadScope scope(*this, ThreadScope::Role::kDraining);
+  tryFinally([&] { addWorker(worker); }, [&] { drain(evict, LIBPOOL_NO_THREAD); });
 }
 
 }  // namespace libpool

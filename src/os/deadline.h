@@ -18,9 +18,6 @@ inline Nanos deadlineAfter(Nanos duration) {
 
 inline bool hasPassed(Nanos deadline) { return deadline != kForever && now() >= deadline; }
 
-// Between two steps of a long job, with the lock dropped: lets a thread that is waiting for the lock take it.
-inline void giveWay() { spinFor(kMicrosecond); }
-
 // Polls for about `budget`, at gaps that grow with the time already spent.
 template <typename Predicate>
 bool spinUntil(Nanos budget, Predicate done) {

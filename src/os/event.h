@@ -16,18 +16,17 @@ class Wake {
   Wake() = default;
   Wake(const FutexWord* word, int count) : word_(word), count_(count) {}
   Wake(Wake&& other) noexcept : word_(std::exchange(other.word_, nullptr)), count_(other.count_) {}
+  // Fires the wake that it replaces. An empty `other` replaces nothing.
   Wake& operator=(Wake&& other) noexcept {
+    if (other.word_ == nullptr) return *this;
     std::swap(word_, other.word_);
     std::swap(count_, other.count_);
     return *this;
   }
-  ~Wake() {
-    if (ABSL_PREDICT_FALSE(word_ != nullptr)) futexWake(word_, count_);
-  }
+  ~Wake() { fire(); }
 
-  // Keeps this one if `other` is empty.
-  void add(Wake other) {
-    if (other.word_ != nullptr) *this = std::move(other);
+  void fire() {
+    if (ABSL_PREDICT_FALSE(word_ != nullptr)) futexWake(std::exchange(word_, nullptr), count_);
   }
 
   static Wake all(const FutexWord& word) { return {&word, INT_MAX}; }

@@ -4,6 +4,20 @@
 
 namespace libpool::os {
 
+void Lock::lockEagerly() {
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    spinFor(kShortestSpin);
+    if (tryLock()) return;
+  }
+  lock();
+}
+
+void Lock::giveWay() {
+  unlock();
+  spinFor(kMicrosecond);
+  lock();
+}
+
 void Lock::lockContended() {
   for (Nanos pause = kMicrosecond; pause <= 8 * kMicrosecond; pause *= 2) {
     spinFor(pause);

@@ -19,6 +19,9 @@ class ABSL_LOCKABLE Lock {
     if (ABSL_PREDICT_FALSE(!tryLock())) lockContended();
   }
 
+  // For a lock that is likely to be free again at once, where the usual back-off would idle the thread for nothing.
+  void lockEagerly() ABSL_EXCLUSIVE_LOCK_FUNCTION() ABSL_NO_THREAD_SAFETY_ANALYSIS;
+
   [[nodiscard]] bool tryLock() ABSL_EXCLUSIVE_TRYLOCK_FUNCTION(true) {
     std::uint32_t expected = kFree;
     return word_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire, std::memory_order_relaxed);
@@ -28,6 +31,9 @@ class ABSL_LOCKABLE Lock {
     // Release: hands the guarded fields to the next holder.
     if (ABSL_PREDICT_FALSE(word_.exchange(kFree, std::memory_order_release) == kContended)) futexWake(&word_, 1);
   }
+
+  // Between two steps of a long job: drops the lock for long enough that a waiting thread can take it.
+  void giveWay() ABSL_EXCLUSIVE_LOCKS_REQUIRED(this);
 
  private:
   static constexpr std::uint32_t kFree = 0;

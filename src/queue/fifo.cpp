@@ -1,6 +1,7 @@
 #include "queue/fifo.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace libpool {
 namespace {
@@ -10,7 +11,7 @@ constexpr std::ptrdiff_t kFewTombstones = 64;
 
 constexpr int kPassedPerStep = 256;
 
-bool countsAgainstCapacity(const Job& job) { return job.task == nullptr || !job.task->is(Task::kExempt); }
+bool countsAgainstCapacity(const Task& task) { return !hasTrait(task, TaskRecord::kIgnoresCapacity); }
 
 }  // namespace
 
@@ -75,6 +76,7 @@ void Fifo::skip(std::uintptr_t marker) {
 void Fifo::bury(Position position, std::ptrdiff_t slots) {
   Segment& segment = *position.segment;
   std::for_each(position.slot, position.slot + slots, [](Slot& dead) { fill(&dead, kTombstone, nullptr); });
+  assert(position.slot >= usedBegin(segment) && position.slot < usedEnd(segment));
   segment.tombstones += slots;
   left_.add(1);
   if (segment.tombstones > std::max((usedEnd(segment) - usedBegin(segment)) / 2, kFewTombstones)) compact(segment);
@@ -91,6 +93,7 @@ void Fifo::compact(Segment& segment) {
     to = {segment.previous, segment.previous->jump};
   }
   to = moveLiveEntries(segment, to);
+  assert(to.slot < to.segment->end());
   if (Segment* next = to.segment->next; next != nullptr && fitsAt(to, *next)) to = moveLiveEntries(*next, to);
   if (to.segment->next == nullptr) return moveTail(to);
   fill(to.segment->jump = to.slot, kJump, nullptr);
@@ -103,9 +106,9 @@ Fifo::Position Fifo::moveLiveEntries(Segment& from, Position to) {
   if (&from == headSegment_) moveHead(&from);
   for (const Slot* end = usedEnd(from); slot != end;) {
     const std::uintptr_t first = slot->first.load(std::memory_order_relaxed);
-    Job job;
-    slot = first == kTombstone ? slot + 1 : read(slot, first, job);
-    if (first != kTombstone) to.slot = write(to, job, false);
+    Task task;
+    slot = first == kTombstone ? slot + 1 : read(slot, first, task);
+    if (first != kTombstone) to.slot = write(to, task, false);
   }
   from.tombstones = 0;
   if (&from == to.segment) return to;
@@ -138,20 +141,20 @@ bool Fifo::prepareRemoveOldest() {
   passedUpTo_ = searchStart();
   for (int passed = 0; passed < kPassedPerStep; ++passed, ++passedUpTo_.slot) {
     if (seek(passedUpTo_) != kRecord) return true;
-    if (countsAgainstCapacity({.task = static_cast<Task*>(passedUpTo_.slot->second)})) return true;
+    if (countsAgainstCapacity({.record = static_cast<TaskRecord*>(passedUpTo_.slot->second)})) return true;
   }
   return false;
 }
 
-bool Fifo::removeOldest(std::uint64_t spared, Job& job) {
+bool Fifo::removeOldest(std::uint64_t spared, Task& task) {
   Position position = searchStart();
   for (std::uintptr_t first = seek(position); first != kEmpty; first = seek(position)) {
     const Position entry = position;
-    position.slot = read(entry.slot, first, job);
-    if (!countsAgainstCapacity(job)) continue;
+    position.slot = read(entry.slot, first, task);
+    if (!countsAgainstCapacity(task)) continue;
     if (spared > 0) {
       --spared;
-    } else if (job.task == nullptr || job.task->move(Task::Phase::kQueued, Task::Phase::kClaimed)) {
+    } else if (task.record == nullptr || task.record->move(TaskRecord::Phase::kQueued, TaskRecord::Phase::kClaimed)) {
       bury(entry, position.slot - entry.slot);
       return true;
     }

@@ -1,4 +1,4 @@
-// A first-in-first-out queue of jobs, stored inline in linked segments that are used again.
+// A first-in-first-out queue of tasks, stored inline in linked segments that are used again.
 //
 // It has two ends and no lock of its own: the caller holds the submit lock for the tail, the take lock for the head,
 // and both to remove from the middle. The ends share no cache line.
@@ -14,7 +14,7 @@
 #include "os/blocks.h"
 #include "os/counter.h"
 #include "os/inlining.h"
-#include "task/task.h"
+#include "task/task_record.h"
 
 namespace libpool {
 
@@ -55,10 +55,10 @@ class Fifo {
   // Makes room for one push. False on exhaustion.
   [[nodiscard]] bool reserve() { return ABSL_PREDICT_TRUE(tail_ <= tailLimit_) || grow(); }
 
-  void push(const Job& job) {
+  void push(const Task& task) {
     if (tailLimit_ - tail_ > kPrefetchSlots) os::prefetchForWrite(tail_ + kPrefetchSlots);
     pushed_.add(1);  // first, so that size() never sees the entry leave before it came
-    tail_ = write({tailSegment_, tail_}, job, true);
+    tail_ = write({tailSegment_, tail_}, task, true);
   }
 
   // ---- The head ----
@@ -66,8 +66,8 @@ class Fifo {
   // May be true with only tombstones left.
   [[nodiscard]] bool mayHaveNext() const { return head_->first.load(std::memory_order_relaxed) != kEmpty; }
 
-  // For a record, sets only job.task.
-  bool take(Job& job) {
+  // For a record, sets only task.task.
+  bool take(Task& task) {
     for (;;) {
       // Acquire: the entry's other words, and what the submitter wrote before.
       const std::uintptr_t first = head_->first.load(std::memory_order_acquire);
@@ -76,10 +76,10 @@ class Fifo {
         skip(first);
         continue;
       }
-      head_ = read(head_, first, job);
-      if (job.task != nullptr) {
+      head_ = read(head_, first, task);
+      if (task.record != nullptr) {
         prefetchRecords();
-        job.task->leaveSegment();
+        task.record->leaveSegment();
       }
       left_.add(1);
       return true;
@@ -88,14 +88,15 @@ class Fifo {
 
   // ---- Both ----
 
-  void remove(Task& task) { bury({task.segment(), task.segment()->begin() + task.slotIndex()}, 1); }
+  void remove(TaskRecord& record) { bury({record.segment(), record.segment()->begin() + record.slotIndex()}, 1); }
 
   // Moves the start of removeOldest's search past a bounded number of records that ignore the capacity. True once it
   // has passed all that lead the queue.
   [[nodiscard]] bool prepareRemoveOldest();
 
-  // Of the entries that count against the capacity, removes the oldest behind the first `spared`, and claims its record.
-  bool removeOldest(std::uint64_t spared, Job& job);
+  // Of the entries that count against the capacity, removes the oldest behind the first `spared`, and claims its
+  // record.
+  bool removeOldest(std::uint64_t spared, Task& task);
 
  private:
   struct Position {
@@ -107,7 +108,7 @@ class Fifo {
   static constexpr std::uintptr_t kEmpty = 0;
   static constexpr std::uintptr_t kJump = 1;
   static constexpr std::uintptr_t kTombstone = 2;
-  static constexpr std::uintptr_t kRecord = 3;    // second: the Task
+  static constexpr std::uintptr_t kRecord = 3;    // second: the TaskRecord
   static constexpr std::uintptr_t kWideRun = 4;   // second: the argument; the next slot: the function and destroy_arg
   static constexpr std::uintptr_t kWideCall = 5;  // the same
   static constexpr std::ptrdiff_t kLongestEntry = 2;
@@ -117,20 +118,20 @@ class Fifo {
   static void fill(Slot* slot, std::uintptr_t first, void* second) { new (slot) Slot{{first}, second}; }
 
   // Returns the slot behind the entry, which it empties if the entry is the last.
-  static Slot* write(Position at, const Job& job, bool last) {
+  static Slot* write(Position at, const Task& task, bool last) {
     Slot* slot = at.slot;
     Slot* next = slot + 1;
-    const Work& work = job.work;
-    auto first = reinterpret_cast<std::uintptr_t>(work.run);
-    slot->second = work.argument;
-    if (job.task != nullptr) {
+    const Callable& callable = task.callable;
+    auto first = reinterpret_cast<std::uintptr_t>(callable.run);
+    slot->second = callable.argument;
+    if (task.record != nullptr) {
       first = kRecord;
-      slot->second = job.task;
-      job.task->enterSegment(*at.segment, static_cast<std::uint32_t>(slot - at.segment->begin()));
-    } else if (work.run == nullptr || work.destroyArgument != nullptr) {
-      fill(next++, work.run != nullptr ? first : reinterpret_cast<std::uintptr_t>(work.call),
-           reinterpret_cast<void*>(work.destroyArgument));
-      first = work.run != nullptr ? kWideRun : kWideCall;
+      slot->second = task.record;
+      task.record->enterSegment(*at.segment, static_cast<std::uint32_t>(slot - at.segment->begin()));
+    } else if (callable.run == nullptr || callable.destroyArgument != nullptr) {
+      fill(next++, callable.run != nullptr ? first : reinterpret_cast<std::uintptr_t>(callable.call),
+           reinterpret_cast<void*>(callable.destroyArgument));
+      first = callable.run != nullptr ? kWideRun : kWideCall;
     }
     if (last) fill(next, kEmpty, nullptr);
     slot->first.store(first, std::memory_order_release);
@@ -138,21 +139,21 @@ class Fifo {
   }
 
   // Returns the slot behind the entry.
-  static Slot* read(Slot* slot, std::uintptr_t first, Job& job) {
+  static Slot* read(Slot* slot, std::uintptr_t first, Task& task) {
     // NOLINTBEGIN(performance-no-int-to-ptr): a word holds a marker or a function
     if (ABSL_PREDICT_TRUE(first > kWideCall)) {
-      job = {.work = {.run = reinterpret_cast<libpool_run_fn>(first), .argument = slot->second}};
+      task = {.callable = {.run = reinterpret_cast<libpool_run_fn>(first), .argument = slot->second}};
       return slot + 1;
     }
     if (first == kRecord) {
-      job.task = static_cast<Task*>(slot->second);
+      task.record = static_cast<TaskRecord*>(slot->second);
       return slot + 1;
     }
     const std::uintptr_t function = slot[1].first.load(std::memory_order_relaxed);
-    job = {.work = {.run = first == kWideRun ? reinterpret_cast<libpool_run_fn>(function) : nullptr,
-                    .call = first == kWideCall ? reinterpret_cast<libpool_call_fn>(function) : nullptr,
-                    .argument = slot->second,
-                    .destroyArgument = reinterpret_cast<libpool_destroy_fn>(slot[1].second)}};
+    task = {.callable = {.run = first == kWideRun ? reinterpret_cast<libpool_run_fn>(function) : nullptr,
+                         .call = first == kWideCall ? reinterpret_cast<libpool_call_fn>(function) : nullptr,
+                         .argument = slot->second,
+                         .destroyArgument = reinterpret_cast<libpool_destroy_fn>(slot[1].second)}};
     return slot + 2;
     // NOLINTEND(performance-no-int-to-ptr)
   }
@@ -162,7 +163,7 @@ class Fifo {
     prefetchedUpTo_ = std::max(prefetchedUpTo_, head_);
     for (; prefetchedUpTo_ - head_ < kPrefetchRecords; ++prefetchedUpTo_) {
       if (prefetchedUpTo_->first.load(std::memory_order_acquire) != kRecord) return;
-      static_cast<Task*>(prefetchedUpTo_->second)->prefetch();
+      static_cast<TaskRecord*>(prefetchedUpTo_->second)->prefetch();
     }
   }
 

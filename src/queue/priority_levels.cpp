@@ -3,25 +3,25 @@
 namespace libpool {
 namespace {
 
-using Side = Task* Ranking::*;
+using Side = TaskRecord* PriorityNode::*;
 
 // One-to-one, and scatters the runs and strides that real priorities come in.
-std::uint32_t weight(Task& task) {
-  auto bits = static_cast<std::uint32_t>(task.priority());
+std::uint32_t weight(TaskRecord& record) {
+  auto bits = static_cast<std::uint32_t>(record.priority());
   for (int round = 0; round < 2; ++round) bits = (bits ^ (bits >> 16)) * 0x9E3779B1U;
   return bits ^ (bits >> 16);
 }
 
-Task** childToward(Task& node, std::int32_t priority) {
-  return priority < node.priority() ? &node.ranking().lower : &node.ranking().higher;
+TaskRecord** childToward(TaskRecord& node, std::int32_t priority) {
+  return priority < node.priority() ? &node.priorityNode().lower : &node.priorityNode().higher;
 }
 
 // Hangs the nodes of `tree` below `root`, on the side where each belongs.
-void splitUnder(Task& root, Task* tree) {
-  Task** lower = &root.ranking().lower;
-  Task** higher = &root.ranking().higher;
+void splitUnder(TaskRecord& root, TaskRecord* tree) {
+  TaskRecord** lower = &root.priorityNode().lower;
+  TaskRecord** higher = &root.priorityNode().higher;
   while (tree != nullptr) {
-    Task**& side = tree->priority() < root.priority() ? lower : higher;
+    TaskRecord**& side = tree->priority() < root.priority() ? lower : higher;
     *side = tree;
     side = childToward(*tree, root.priority());
     tree = *side;
@@ -30,79 +30,79 @@ void splitUnder(Task& root, Task* tree) {
 }
 
 // Every priority in `lower` is below every one in `higher`.
-void mergeInto(Task** place, Task* lower, Task* higher) {
+void mergeInto(TaskRecord** place, TaskRecord* lower, TaskRecord* higher) {
   while (lower != nullptr && higher != nullptr) {
     const bool lowerOnTop = weight(*lower) > weight(*higher);
-    Task*& top = lowerOnTop ? lower : higher;
+    TaskRecord*& top = lowerOnTop ? lower : higher;
     *place = top;
-    place = lowerOnTop ? &top->ranking().higher : &top->ranking().lower;
+    place = lowerOnTop ? &top->priorityNode().higher : &top->priorityNode().lower;
     top = *place;
   }
   *place = lower != nullptr ? lower : higher;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the treap
-Task* findInOrder(Task* node, Side before, Side after, absl::FunctionRef<bool(Task&)> matches) {
-  for (; node != nullptr; node = node->ranking().*after) {
-    if (Task* found = findInOrder(node->ranking().*before, before, after, matches)) return found;
-    Task* task = node;
+TaskRecord* findInOrder(TaskRecord* node, Side before, Side after, absl::FunctionRef<bool(TaskRecord&)> matches) {
+  for (; node != nullptr; node = node->priorityNode().*after) {
+    if (TaskRecord* found = findInOrder(node->priorityNode().*before, before, after, matches)) return found;
+    TaskRecord* record = node;
     do {
-      if (matches(*task)) return task;
-      task = task->ranking().ring.next().owner();
-    } while (task != node);
+      if (matches(*record)) return record;
+      record = record->priorityNode().ring.next().owner();
+    } while (record != node);
   }
   return nullptr;
 }
 
 }  // namespace
 
-Task** PriorityLevels::locate(std::int32_t priority) {
-  Task** place = &root_;
+TaskRecord** PriorityLevels::locate(std::int32_t priority) {
+  TaskRecord** place = &root_;
   while (*place != nullptr && (*place)->priority() != priority) place = childToward(**place, priority);
   return place;
 }
 
-void PriorityLevels::insert(Task& task) {
+void PriorityLevels::insert(TaskRecord& record) {
   // Weights are distinct, so the first node that is not heavier is either this priority's or the one to displace.
-  const std::uint32_t taskWeight = weight(task);
-  Task** place = &root_;
-  while (*place != nullptr && weight(**place) > taskWeight) place = childToward(**place, task.priority());
-  if (*place != nullptr && (*place)->priority() == task.priority()) {
-    task.ranking().ring.insertBefore((*place)->ranking().ring);
+  const std::uint32_t taskWeight = weight(record);
+  TaskRecord** place = &root_;
+  while (*place != nullptr && weight(**place) > taskWeight) place = childToward(**place, record.priority());
+  if (*place != nullptr && (*place)->priority() == record.priority()) {
+    record.priorityNode().ring.insertBefore((*place)->priorityNode().ring);
   } else {
-    splitUnder(task, std::exchange(*place, &task));
+    splitUnder(record, std::exchange(*place, &record));
   }
 }
 
-bool PriorityLevels::remove(Task& task) {
-  Ranking& ranking = task.ranking();
-  Task** place = locate(task.priority());
-  if (*place != &task && !ranking.ring.linked()) return false;
-  if (*place == &task && ranking.ring.linked()) {
-    *place = ranking.ring.next().owner();
-    (*place)->ranking().lower = ranking.lower;
-    (*place)->ranking().higher = ranking.higher;
+bool PriorityLevels::remove(TaskRecord& record) {
+  PriorityNode& node = record.priorityNode();
+  TaskRecord** place = locate(record.priority());
+  if (*place != &record && !node.ring.linked()) return false;
+  if (*place == &record && node.ring.linked()) {
+    *place = node.ring.next().owner();
+    (*place)->priorityNode().lower = node.lower;
+    (*place)->priorityNode().higher = node.higher;
     os::prefetchForWrite(*place);
-    os::prefetchForWrite(&(*place)->ranking().ring.next());
-  } else if (*place == &task) {
-    mergeInto(place, ranking.lower, ranking.higher);
+    os::prefetchForWrite(&(*place)->priorityNode().ring.next());
+  } else if (*place == &record) {
+    mergeInto(place, node.lower, node.higher);
   }
-  ranking.ring.unlink();
+  node.ring.unlink();
   return true;
 }
 
-Task* PriorityLevels::first() const {
-  Task* node = root_;
-  while (node != nullptr && node->ranking().higher != nullptr) node = node->ranking().higher;
+TaskRecord* PriorityLevels::first() const {
+  TaskRecord* node = root_;
+  while (node != nullptr && node->priorityNode().higher != nullptr) node = node->priorityNode().higher;
   return node;
 }
 
-Task* PriorityLevels::findFromHighest(absl::FunctionRef<bool(Task&)> matches) const {
-  return findInOrder(root_, &Ranking::higher, &Ranking::lower, matches);
+TaskRecord* PriorityLevels::findFromHighest(absl::FunctionRef<bool(TaskRecord&)> matches) const {
+  return findInOrder(root_, &PriorityNode::higher, &PriorityNode::lower, matches);
 }
 
-Task* PriorityLevels::findFromLowest(absl::FunctionRef<bool(Task&)> matches) const {
-  return findInOrder(root_, &Ranking::lower, &Ranking::higher, matches);
+TaskRecord* PriorityLevels::findFromLowest(absl::FunctionRef<bool(TaskRecord&)> matches) const {
+  return findInOrder(root_, &PriorityNode::lower, &PriorityNode::higher, matches);
 }
 
 }  // namespace libpool

@@ -6,28 +6,28 @@
 #pragma once
 
 #include "absl/functional/function_ref.h"
-#include "task/task.h"
+#include "task/task_record.h"
 
 namespace libpool {
 
 class PriorityLevels {
  public:
-  void insert(Task& task);
+  void insert(TaskRecord& record);
   // False if it is not here.
-  bool remove(Task& task);
+  bool remove(TaskRecord& record);
 
   // The oldest record of the highest priority, or null.
-  [[nodiscard]] Task* first() const;
+  [[nodiscard]] TaskRecord* first() const;
 
   // The first record that matches: from the highest priority down, or from the lowest up; oldest first in each.
-  [[nodiscard]] Task* findFromHighest(absl::FunctionRef<bool(Task&)> matches) const;
-  [[nodiscard]] Task* findFromLowest(absl::FunctionRef<bool(Task&)> matches) const;
+  [[nodiscard]] TaskRecord* findFromHighest(absl::FunctionRef<bool(TaskRecord&)> matches) const;
+  [[nodiscard]] TaskRecord* findFromLowest(absl::FunctionRef<bool(TaskRecord&)> matches) const;
 
  private:
   // The pointer to that priority's node, or the null one where it would hang.
-  Task** locate(std::int32_t priority);
+  TaskRecord** locate(std::int32_t priority);
 
-  Task* root_ = nullptr;
+  TaskRecord* root_ = nullptr;
 };
 
 }  // namespace libpool

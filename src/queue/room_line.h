@@ -5,7 +5,7 @@
 #pragma once
 
 #include "task/list.h"
-#include "task/task.h"
+#include "task/task_record.h"
 
 namespace libpool {
 
@@ -24,15 +24,19 @@ struct BlockedSubmitter {
 
 // On the heap; whoever takes it out of the line frees it.
 struct DeferredTask {
-  explicit DeferredTask(const Job& waiting) : job(waiting) {}
+  explicit DeferredTask(const Task& waiting) : task(waiting) {}
 
-  const Job job;
+  const Task task;
   Link<DeferredTask> link{this};
   std::uint64_t ticket = 0;
 };
 
 class RoomLine {
  public:
+  // Under the take lock: whether the next worker to look for a task must serve the line.
+  [[nodiscard]] bool needsServing() const { return needsServing_; }
+  void setNeedsServing(bool needed) { needsServing_ = needed; }
+
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] std::uint64_t size() const { return blockedCount_ + deferredCount_; }
   [[nodiscard]] std::uint64_t deferredCount() const { return deferredCount_; }
@@ -68,16 +72,26 @@ class RoomLine {
     deferred.ticket = ++tickets_;
     deferred_.pushBack(deferred.link);
     ++deferredCount_;
-    if (deferred.job.task != nullptr) deferred.job.task->setDeferral(&deferred);
+    if (deferred.task.record != nullptr) deferred.task.record->setDeferral(&deferred);
   }
 
-  Job take(DeferredTask& deferred) {
-    const Job job = deferred.job;
-    if (job.task != nullptr) job.task->setDeferral(nullptr);
+  Task take(DeferredTask& deferred) {
+    const Task task = deferred.task;
+    if (task.record != nullptr) task.record->setDeferral(nullptr);
     deferred.link.unlink();
     --deferredCount_;
     os::destroy(&deferred);
-    return job;
+    return task;
+  }
+
+  // Takes the oldest deferred task that nobody else has claimed, and claims it.
+  bool evict(Task& task) {
+    while (!deferred_.empty()) {
+      task = take(*firstDeferred());
+      if (task.record == nullptr || task.record->move(TaskRecord::Phase::kQueued, TaskRecord::Phase::kClaimed))
+        return true;
+    }
+    return false;
   }
 
  private:
@@ -92,6 +106,8 @@ class RoomLine {
   std::uint64_t blockedCount_ = 0;
   std::uint64_t deferredCount_ = 0;
   std::uint64_t tickets_ = 0;
+  os::Padding awayFromSubmitters_;
+  bool needsServing_ = false;  // guarded by the take lock
 };
 
 }  // namespace libpool

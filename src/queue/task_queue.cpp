@@ -5,9 +5,9 @@ namespace {
 
 constexpr std::uint64_t kShortSort = 64;
 
-bool goesBefore(Task& left, Task& right) {
+bool goesBefore(TaskRecord& left, TaskRecord& right) {
   if (left.priority() != right.priority()) return left.priority() > right.priority();
-  return static_cast<std::int32_t>(left.ranking().arrival - right.ranking().arrival) < 0;
+  return static_cast<std::int32_t>(left.priorityNode().arrival - right.priorityNode().arrival) < 0;
 }
 
 }  // namespace
@@ -18,59 +18,60 @@ void TaskQueue::sortInbox() {
   std::uint64_t most = kShortSort;
   for (std::uint64_t moved = 0; moved < most && fifo_.mayHaveNext();) {
     sorted_.add(1);
-    Job job;
-    if (!fifo_.take(job)) return sorted_.add(-1);
-    job.task->ranking().arrival = arrivals_++;
- levelsOf(*job.task).insert(*job.task);
+    Task task;
+    if (!fifo_.take(task)) return sorted_.add(-1);
+    task.record->priorityNode().arrival = arrivals_++;
+    levelsOf(*task.record).insert(*task.record);
     if (++moved == kShortSort) most += fifo_.size();
   }
 }
 
-Task* TaskQueue::takeRanked() {
+TaskRecord* TaskQueue::takeByPriority() {
   sortInbox();
-  Task* task = levels_.first();
-  Task* exempt = exemptLevels_.first();
-  if (task == nullptr || (exempt != nullptr && goesBefore(*exempt, *task))) task = exempt;
-  if (task == nullptr) return nullptr;
-  levelsOf(*task).remove(*task);
+  TaskRecord* record = levels_.first();
+  TaskRecord* other = levelsIgnoringCapacity_.first();
+  if (record == nullptr || (other != nullptr && goesBefore(*other, *record))) record = other;
+  if (record == nullptr) return nullptr;
+  levelsOf(*record).remove(*record);
   sorted_.add(-1);
-  return task;
+  return record;
 }
 
-void TaskQueue::remove(Task& task) {
-  if (task.segment() != nullptr) {
-    fifo_.remove(task);
-  } else if (ranked_ && levelsOf(task).remove(task)) {
+void TaskQueue::remove(TaskRecord& record) {
+  if (record.segment() != nullptr) {
+    fifo_.remove(record);
+  } else if (byPriority_ && levelsOf(record).remove(record)) {
     sorted_.add(-1);
   } else {
     return;
   }
-  countTraits(task, -1);
+  countTraits(record, -1);
 }
 
-Task* TaskQueue::findRankedVictim(std::uint64_t spared) {
+TaskRecord* TaskQueue::findVictimByPriority(std::uint64_t spared) {
   sortInbox();
-  Task* firstUnspared = levels_.findFromHighest([&](Task&) { return spared-- == 0; });
+  TaskRecord* firstUnspared = levels_.findFromHighest([&](TaskRecord&) { return spared-- == 0; });
   if (firstUnspared == nullptr) return nullptr;
   const std::int32_t ceiling = firstUnspared->priority();
   bool pastSpared = false;
-  Task* found = levels_.findFromLowest([&](Task& task) {
-    pastSpared = pastSpared || &task == firstUnspared;
-    if (task.priority() > ceiling) return true;
-    return (task.priority() < ceiling || pastSpared) && task.move(Task::Phase::kQueued, Task::Phase::kClaimed);
+  TaskRecord* found = levels_.findFromLowest([&](TaskRecord& record) {
+    pastSpared = pastSpared || &record == firstUnspared;
+    if (record.priority() > ceiling) return true;
+    return (record.priority() < ceiling || pastSpared) &&
+           record.move(TaskRecord::Phase::kQueued, TaskRecord::Phase::kClaimed);
   });
   return found != nullptr && found->priority() <= ceiling ? found : nullptr;
 }
 
-bool TaskQueue::takeVictim(std::uint64_t spared, Job& victim) {
-  if (ranked_) {
-    victim.task = findRankedVictim(spared);
-    if (victim.task == nullptr) return false;
-    remove(*victim.task);
+bool TaskQueue::takeVictim(std::uint64_t spared, Task& victim) {
+  if (byPriority_) {
+    victim.record = findVictimByPriority(spared);
+    if (victim.record == nullptr) return false;
+    remove(*victim.record);
   } else if (!fifo_.removeOldest(spared, victim)) {
     return false;
   }
-  if (victim.task != nullptr) victim = victim.task->job();
+  if (victim.record != nullptr) victim = victim.record->task();
   return true;
 }
 

@@ -15,7 +15,7 @@ namespace libpool {
 
 class TaskQueue {
  public:
-  explicit TaskQueue(bool ranked) : ranked_(ranked) {}
+  explicit TaskQueue(bool byPriority) : byPriority_(byPriority) {}
 
   [[nodiscard]] bool initialize() { return fifo_.initialize(); }
 
@@ -24,34 +24,34 @@ class TaskQueue {
     const std::uint64_t inInbox = fifo_.size();  // first: a record is counted as sorted before it leaves the inbox
     return inInbox + sorted_.read();
   }
-  [[nodiscard]] std::uint64_t exempt() const { return exempt_.read(); }
-  [[nodiscard]] std::uint64_t hidden() const { return hidden_.read(); }
+  [[nodiscard]] std::uint64_t ignoringCapacity() const { return ignoringCapacity_.read(); }
+  [[nodiscard]] std::uint64_t loopHelpers() const { return loopHelpers_.read(); }
 
   // ---- Under the submit lock ----
 
   [[nodiscard]] bool reserve() { return fifo_.reserve(); }
 
-  void push(const Job& job) {
-    if (job.task != nullptr) countTraits(*job.task, 1);
-    fifo_.push(job);
+  void push(const Task& task) {
+    if (task.record != nullptr) countTraits(*task.record, 1);
+    fifo_.push(task);
   }
 
   // Whether the caller should take the take lock and call keepInboxShort.
   [[nodiscard]] bool inboxIsLong() const {
-    return ABSL_PREDICT_FALSE(ranked_) && fifo_.everPushed() % kLongInbox == 0 && fifo_.size() >= kLongInbox;
+    return ABSL_PREDICT_FALSE(byPriority_) && fifo_.everPushed() % kLongInbox == 0 && fifo_.size() >= kLongInbox;
   }
 
   // ---- Under the take lock ----
 
   [[nodiscard]] bool mayHaveNext() const { return fifo_.mayHaveNext() || sorted_.read() != 0; }
 
-  // Takes the next job, and moves its record from Queued to `phase`.
-  bool take(Job& job, Task::Phase phase) {
-    while (ABSL_PREDICT_FALSE(ranked_) ? (job.task = takeRanked()) != nullptr : fifo_.take(job)) {
-      if (job.task == nullptr) return true;
-      countTraits(*job.task, -1);
-      if (job.task->move(Task::Phase::kQueued, phase)) {
-        job = job.task->job();
+  // Takes the next task, and moves its record from Queued to `phase`.
+  bool take(Task& task, TaskRecord::Phase phase) {
+    while (ABSL_PREDICT_FALSE(byPriority_) ? (task.record = takeByPriority()) != nullptr : fifo_.take(task)) {
+      if (task.record == nullptr) return true;
+      countTraits(*task.record, -1);
+      if (task.record->move(TaskRecord::Phase::kQueued, phase)) {
+        task = task.record->task();
         return true;
       }
     }
@@ -61,46 +61,48 @@ class TaskQueue {
   // ---- Under both ----
 
   void keepInboxShort() {
-    if (ranked_ && fifo_.size() >= kLongInbox) sortInbox();
+    if (byPriority_ && fifo_.size() >= kLongInbox) sortInbox();
   }
 
-  void remove(Task& task);
+  void remove(TaskRecord& record);
 
   // Does a bounded part of takeVictim's search. True once the rest is short.
-  [[nodiscard]] bool prepareVictim() { return ranked_ || fifo_.prepareRemoveOldest(); }
+  [[nodiscard]] bool prepareVictim() { return byPriority_ || fifo_.prepareRemoveOldest(); }
 
-  // Of the jobs that count against the capacity, takes and claims the oldest of the lowest priority, but for the first
+  // Of the tasks that count against the capacity, takes and claims the oldest of the lowest priority, but for the first
   // `spared` in line.
-  bool takeVictim(std::uint64_t spared, Job& victim);
+  bool takeVictim(std::uint64_t spared, Task& victim);
 
  private:
   static constexpr std::uint64_t kLongInbox = 128;
 
-  PriorityLevels& levelsOf(const Task& task) { return task.is(Task::kExempt) ? exemptLevels_ : levels_; }
+  PriorityLevels& levelsOf(const TaskRecord& record) {
+    return record.is(TaskRecord::kIgnoresCapacity) ? levelsIgnoringCapacity_ : levels_;
+  }
 
-  void countTraits(const Task& task, int change) {
-    if (ABSL_PREDICT_TRUE(!task.is(Task::kExempt))) return;
-    exempt_.addShared(change);
-    if (task.is(Task::kHidden)) hidden_.addShared(change);
+  void countTraits(const TaskRecord& record, int change) {
+    if (ABSL_PREDICT_TRUE(!record.is(TaskRecord::kIgnoresCapacity))) return;
+    ignoringCapacity_.addShared(change);
+    if (record.is(TaskRecord::kLoopHelper)) loopHelpers_.addShared(change);
   }
 
   LIBPOOL_SLOW_PATH void sortInbox();
-  LIBPOOL_SLOW_PATH Task* takeRanked();
-  Task* findRankedVictim(std::uint64_t spared);
+  LIBPOOL_SLOW_PATH TaskRecord* takeByPriority();
+  TaskRecord* findVictimByPriority(std::uint64_t spared);
 
-  const bool ranked_;
+  const bool byPriority_;
   Fifo fifo_;
 
   // Guarded by the take lock.
   PriorityLevels levels_;
-  PriorityLevels exemptLevels_;  // apart, so that the search for a victim never meets them
+  PriorityLevels levelsIgnoringCapacity_;  // apart, so that the search for a victim never meets them
   std::uint32_t arrivals_ = 0;
   os::Counter sorted_;
   os::Padding behindLevels_;
 
   // Raised under the submit lock, lowered under the take lock.
-  os::Counter exempt_;
-  os::Counter hidden_;
+  os::Counter ignoringCapacity_;
+  os::Counter loopHelpers_;
 };
 
 }  // namespace libpool

@@ -1,7 +1,8 @@
 // Calling users' code, which may throw or end its thread.
 //
 // An exception stops at the call. The unwinding of a thread that exits cannot be stopped, and aborts the process if it
-// meets `noexcept`, so whatever must follow a callback is written with andThen or repeatWhile, never in a destructor.
+// meets `noexcept`, so whatever must follow a callback is written with tryFinally or repeatWhile, never in a
+// destructor.
 #pragma once
 
 #include <exception>
@@ -13,7 +14,7 @@ namespace libpool {
 
 // False if `call` threw; `onThrow` then gets what(), or "" for an exception that has none.
 template <typename Call, typename OnThrow>
-bool shield(const Call& call, const OnThrow& onThrow) {
+bool catchExceptions(const Call& call, const OnThrow& onThrow) {
   try {
     call();
     return true;
@@ -27,19 +28,19 @@ bool shield(const Call& call, const OnThrow& onThrow) {
 }
 
 template <typename Call>
-bool shield(const Call& call) {
-  return shield(call, [](const char*) {});
+bool catchExceptions(const Call& call) {
+  return catchExceptions(call, [](const char*) {});
 }
 
 // Calls an optional callback and ignores what it throws.
 template <typename... Parameters, typename... Arguments>
 void callIfSet(void (*callback)(Parameters...), Arguments... arguments) {
-  if (callback != nullptr) shield([&] { callback(arguments...); });
+  if (callback != nullptr) catchExceptions([&] { callback(arguments...); });
 }
 
 // Runs `then` after `first`, even if the thread exits inside `first`.
 template <typename First, typename Then>
-void andThen(const First& first, const Then& then) {
+void tryFinally(const First& first, const Then& then) {
   absl::Cleanup whileExiting = [&] { then(); };
   first();
   std::move(whileExiting).Cancel();

@@ -43,7 +43,7 @@ Group::Wakes Group::notifyOfLeaving() {
 void Group::admitArrivals() {
   const os::Locked locked(arrivalLock_);
   if (arrivals_.empty()) return;
-  spins_ = arrivals_.back()->is(Task::kSpins);
+  spins_ = arrivals_.back()->is(TaskRecord::kSpins);
   members_.append(arrivals_);
   admitted_ = joined_;
 }
@@ -53,9 +53,9 @@ bool Group::empty() {
   return left_ == admitted_;
 }
 
-void Group::detach(Task& task) {
-  if (task.membership().number > admitted_) admitArrivals();
-  task.membership().link.unlink();
+void Group::detach(TaskRecord& record) {
+  if (record.membership().number > admitted_) admitArrivals();
+  record.membership().link.unlink();
 }
 
 void Group::unlockOrFree() {
@@ -64,42 +64,42 @@ void Group::unlockOrFree() {
   if (unused) os::destroy(this);
 }
 
-bool Group::join(Task& task) {
+bool Group::join(TaskRecord& record) {
   const os::Locked locked(arrivalLock_);
   if (cancelled()) return false;
-  task.membership().number = ++joined_;
-  arrivals_.pushBack(task.membership().link);
+  record.membership().number = ++joined_;
+  arrivals_.pushBack(record.membership().link);
   if (std::exchange(arrivalWatched_, false)) notifyOfArrival();
   return true;
 }
 
-void Group::withdraw(Task& task) {
+void Group::withdraw(TaskRecord& record) {
   lock_.lock();
-  detach(task);
+  detach(record);
   ++left_;
   const Wakes wakes = notifyOfLeaving();
   unlockOrFree();
 }
 
-void Group::offer(Task& task) {
+void Group::offer(TaskRecord& record) {
   const os::Locked locked(lock_);
   // To the back, where every cursor has yet to see it.
-  detach(task);
-  members_.pushBack(task.membership().link);
+  detach(record);
+  members_.pushBack(record.membership().link);
   if (watchers() == 0) return;
   const os::Locked bothLocked(arrivalLock_);
   notifyOfArrival();
 }
 
-bool Group::leave(Task& task, absl::FunctionRef<void()> publish) {
+bool Group::leave(TaskRecord& record, absl::FunctionRef<void()> publish) {
   lock_.lock();
-  detach(task);
+  detach(record);
   ++left_;
   os::checkers::release(this);
-  noteOutcome(task.outcome());
+  noteOutcome(record.outcome());
   const bool uncollected = collects_ && released_;
   if (collects_ && !released_) {
-    ended_.pushBack(task.membership().link);
+    ended_.pushBack(record.membership().link);
     readyFlag_.set(true);
   }
   publish();
@@ -108,14 +108,14 @@ bool Group::leave(Task& task, absl::FunctionRef<void()> publish) {
   return uncollected;
 }
 
-Task* Group::takeEnded() {
-  Task* task = ended_.popFront();
+TaskRecord* Group::takeEnded() {
+  TaskRecord* record = ended_.popFront();
   readyFlag_.set(!ended_.empty());
-  if (task != nullptr) os::checkers::acquire(task->endToken());
-  return task;
+  if (record != nullptr) os::checkers::acquire(record->endToken());
+  return record;
 }
 
-Task* Group::poll() {
+TaskRecord* Group::poll() {
   const os::Locked locked(lock_);
   return takeEnded();
 }
@@ -132,14 +132,14 @@ void Group::release() {
     lock_.lock();
     released_ = true;
     readyFlag_.close();
-    Task* task = ended_.popFront();
-    if (task == nullptr) {
+    TaskRecord* record = ended_.popFront();
+    if (record == nullptr) {
       --holds_;
       unlockOrFree();
       return false;
     }
     lock_.unlock();
-    task->release();
+    record->release();
     return true;
   });
 }

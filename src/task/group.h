@@ -3,9 +3,9 @@
 // - A task is a member from its acceptance until it is published, and leaves in the same critical section, so a
 //   group and a future never disagree. A member's record cannot be freed while the group's lock is held.
 // - A collecting group owns one reference to each member, and passes it on through `next`.
-// - Submitters and enders do not share a lock. A task joins a list of arrivals, and whoever needs to see it admits them
-//   all to the members at once.
-// - The group is freed once it has no member and nothing holds it: its handle, or a Visit.
+// - Threads that submit members share no lock with those that end them. A new member goes on a list of arrivals, and
+//   whoever needs to see it moves all the arrivals to the members at once.
+// - The group is freed once it has no member and nothing holds it: its handle, or a MemberCursor.
 // - Lock order: a pool's locks, lock_, arrivalLock_.
 #pragma once
 
@@ -15,14 +15,12 @@
 #include "libpool.h"
 #include "os/descriptors.h"
 #include "os/event.h"
-#include "task/task.h"
+#include "task/task_record.h"
 
 namespace libpool {
 
 class Group {
  public:
-  class Visit;
-
   explicit Group(bool collects) : collects_(collects) {}
 
   [[nodiscard]] bool inherited() const { return stamp_.inherited(); }
@@ -32,32 +30,33 @@ class Group {
   // ---- For pools ----
 
   // False if the group is cancelled.
-  [[nodiscard]] bool join(Task& task);
+  [[nodiscard]] bool join(TaskRecord& record);
   // Counts a submit that the cancel refused as a CANCELLED outcome.
   void noteRefusal();
   // Undoes a join whose submit was refused after all.
-  void withdraw(Task& task);
+  void withdraw(TaskRecord& record);
   // Shows a member that has fallen due to the waiters who would run it.
-  void offer(Task& task);
+  void offer(TaskRecord& record);
   // `publish` ends the task. True if the caller must release the reference that nobody is left to collect.
-  [[nodiscard]] bool leave(Task& task, absl::FunctionRef<void()> publish);
+  [[nodiscard]] bool leave(TaskRecord& record, absl::FunctionRef<void()> publish);
 
   // ---- For the handle ----
 
   // The next ended member, or null.
-  Task* poll();
+  TaskRecord* poll();
   libpool_status_t descriptor(os::PollHandle& descriptor);
   void release();
 
  private:
+  friend class MemberCursor;
   // Waiters sleep apart by what they wait for, so that an event wakes only those that it can let go on.
   enum SleeperKind : unsigned { kForAll = 0, kForNext = 1, kWatchesArrivals = 2, kSleeperKinds = 4 };
   using Wakes = std::array<os::Wake, kSleeperKinds>;
 
   // Where the last search by a thread of one pool stopped. The next goes on from there.
   struct Bookmark {
-    const Executor* pool = nullptr;
-    Link<Task> position{nullptr};
+    const PoolIdentity* pool = nullptr;
+    Link<TaskRecord> position{nullptr};
   };
 
   [[nodiscard]] std::uint32_t watchers() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_) {
@@ -66,11 +65,11 @@ class Group {
   void noteOutcome(libpool_status_t outcome) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   LIBPOOL_SLOW_PATH Wakes notifyOfLeaving() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   LIBPOOL_SLOW_PATH void notifyOfArrival() ABSL_EXCLUSIVE_LOCKS_REQUIRED(arrivalLock_);
-  Task* takeEnded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
+  TaskRecord* takeEnded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   void admitArrivals() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   bool empty() ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   // Takes a member off the list.
-  void detach(Task& task) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
+  void detach(TaskRecord& record) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   // Unlocks, and frees the group if nothing is left to keep it.
   void unlockOrFree() ABSL_UNLOCK_FUNCTION(lock_);
 
@@ -79,17 +78,17 @@ class Group {
   os::Atomic<bool> cancelled_{false};  // written under both locks
 
   alignas(os::kCacheLine) os::Lock arrivalLock_;
-  List<Task> arrivals_ ABSL_GUARDED_BY(arrivalLock_);
+  List<TaskRecord> arrivals_ ABSL_GUARDED_BY(arrivalLock_);
   std::uint64_t joined_ ABSL_GUARDED_BY(arrivalLock_) = 0;
   bool arrivalWatched_ ABSL_GUARDED_BY(arrivalLock_) = false;  // a waiter wants the next to notify it
   // Set while all who watch for arrivals would run the same members. Then one is woken, and it wakes the next.
-  const Executor* watchersPool_ ABSL_GUARDED_BY(arrivalLock_) = nullptr;
+  const PoolIdentity* watchersPool_ ABSL_GUARDED_BY(arrivalLock_) = nullptr;
 
   alignas(os::kCacheLine) os::Lock lock_ ABSL_ACQUIRED_BEFORE(arrivalLock_);
-  List<Task> members_ ABSL_GUARDED_BY(lock_);       // and cursors and bookmarks, which have no owner
-  List<Task> ended_ ABSL_GUARDED_BY(lock_);         // in the order they ended
-  List<os::Event> blocked_ ABSL_GUARDED_BY(lock_);  // what blocked submitters sleep on
-  os::ReadyFlag readyFlag_ ABSL_GUARDED_BY(lock_);  // set while ended_ is not empty
+  List<TaskRecord> members_ ABSL_GUARDED_BY(lock_);  // and cursors and bookmarks, which have no owner
+  List<TaskRecord> ended_ ABSL_GUARDED_BY(lock_);    // in the order they ended
+  List<os::Event> blocked_ ABSL_GUARDED_BY(lock_);   // what blocked submitters sleep on
+  os::ReadyFlag readyFlag_ ABSL_GUARDED_BY(lock_);   // set while ended_ is not empty
   std::uint64_t admitted_ ABSL_GUARDED_BY(lock_) = 0;
   std::uint64_t left_ ABSL_GUARDED_BY(lock_) = 0;
   std::uint32_t holds_ ABSL_GUARDED_BY(lock_) = 1;

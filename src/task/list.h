@@ -33,11 +33,13 @@ class Link {
     head.next_ = head.previous_ = &head;
   }
 
-  // Harmless if it is not linked.
-  void unlink() {
+  // False if it was not linked.
+  bool unlink() {
+    const bool wasLinked = linked();
     previous_->next_ = next_;
     next_->previous_ = previous_;
     next_ = previous_ = this;
+    return wasLinked;
   }
 
  private:

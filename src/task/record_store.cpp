@@ -86,17 +86,17 @@ void RecordStore::freeUnderLock(Slab& slab, Place place) {
   lock_.lock();
   giveBack(slab, place, true);
   classify(slab);
-  finish();
+  unlockOrFree();
 }
 
 void RecordStore::close() {
   lock_.lock();
   closed_ = true;
   for (Shelf& shelf : shelves_) deactivate(shelf);
-  finish();
+  unlockOrFree();
 }
 
-void RecordStore::finish() {
+void RecordStore::unlockOrFree() {
   if (closed_) blocks_.clear();
   const bool over = closed_ && slabs_ == 0;
   lock_.unlock();

@@ -9,17 +9,17 @@
 #include <array>
 #include <cstdint>
 
+#include "os/back_off.h"
 #include "os/blocks.h"
 #include "os/checkers.h"
 #include "os/inlining.h"
 #include "os/memory.h"
 #include "os/process.h"
-#include "os/spin_history.h"
 #include "task/list.h"
 
 namespace libpool {
 
-class Executor;
+class PoolIdentity;
 
 class RecordStore {
  public:
@@ -37,9 +37,9 @@ class RecordStore {
 
   // What all the records of a slab have in common.
   struct Origin {
-    Executor* pool;
+    PoolIdentity* pool;
     os::ProcessStamp stamp;
-    os::SpinHistory* waits;  // of the pool's futures; it lasts as long as any of them
+    os::BackOff* waitersSpin;  // shared by the pool's futures, and lasts as long as any of them
   };
 
   struct Close {
@@ -48,7 +48,7 @@ class RecordStore {
   using Owner = std::unique_ptr<RecordStore, Close>;
 
   // Before the first record.
-  void setPool(Executor& pool) { origin_.pool = &pool; }
+  void setPool(PoolIdentity& pool) { origin_.pool = &pool; }
 
   // `bytes` is a multiple of the unit.
   Place allocate(std::size_t bytes) {
@@ -114,15 +114,15 @@ class RecordStore {
   // Files an inactive slab as its count says.
   void classify(Slab& slab) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
   LIBPOOL_SLOW_PATH void freeUnderLock(Slab& slab, Place place);
-  // Unlocks, and frees the store if its time has come.
-  void finish() ABSL_UNLOCK_FUNCTION(lock_);
+  // Unlocks, and frees the store if it is closed and has no slab left.
+  void unlockOrFree() ABSL_UNLOCK_FUNCTION(lock_);
 
   alignas(os::kCacheLine) os::Lock lock_;
   std::array<Shelf, (kLargest - kSmallest) / kUnit + 1> shelves_;
   std::size_t slabs_ ABSL_GUARDED_BY(lock_) = 0;
   bool closed_ ABSL_GUARDED_BY(lock_) = false;
-  os::SpinHistory waits_;
-  Origin origin_{nullptr, os::ProcessStamp::current(), &waits_};
+  os::BackOff waitersSpin_;
+  Origin origin_{nullptr, os::ProcessStamp::current(), &waitersSpin_};
   os::BlockStock blocks_;
 };
 

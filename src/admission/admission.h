@@ -1,0 +1,105 @@
+// Decides what becomes of a new task: a new worker, the queue, the timers, or the when_full policy. It also owns the
+// line for room, and takes waiting tasks back out of the pool.
+//
+// The caller holds both of the pool's locks, unless a function says that the submit lock is enough. Nothing here blocks
+// or calls users' code: a step that must is returned for the caller to carry out.
+//
+// - Whoever finds room while somebody is in the line gives it to the first, by queueing that one's task. So nobody
+//   passes the line, and a blocked submitter is woken once, with its answer. Each that leaves serves the next.
+// - While anyone in the line relies on others, it is marked as needing service, in the same hold of the take lock that
+//   found no room. A worker takes that lock after every task, so it either makes the room first or sees the mark.
+//   Whoever makes room in any other way serves the line.
+#pragma once
+
+#include "admission/submission.h"
+#include "queue/task_queue.h"
+#include "state/limits.h"
+#include "task/thread_scope.h"
+#include "timers/timers.h"
+#include "workers/idle_workers.h"
+#include "workers/worker_set.h"
+
+namespace libpool {
+
+class Admission {
+ public:
+  struct Parts {
+    const PoolIdentity& pool;
+    const libpool_options_t& creationOptions;
+    const Lifecycle& lifecycle;
+    const Limits& limits;
+    SubmitCounts& submits;
+    const FinishCounts& finishes;
+    TaskQueue& queue;
+    Timers& timers;
+    WorkerSet& workers;
+    IdleWorkers& idle;
+    bool spins;
+  };
+
+  explicit Admission(const Parts& parts) : parts_(parts) {}
+
+  [[nodiscard]] Load load() const;
+
+  // Sets submission.step.
+  void planNextStep(Submission& submission);
+
+  // Gives the free places to those at the front, up to one blocked submitter. True if there may be more to give.
+  bool serveLine(Wakes& wakes);
+
+  // Takes a claimed task out of the queue or the line. Harmless if a worker has already met it and dropped it.
+  void remove(TaskRecord& record);
+  // Takes and claims the first task that waits for a worker. The caller must end it.
+  [[nodiscard]] bool evict(Task& task);
+
+  // ---- The take lock is enough ----
+
+  [[nodiscard]] bool lineNeedsServing() const { return line_.needsServing(); }
+
+  // ---- The submit lock is enough ----
+
+  [[nodiscard]] bool lineIsEmpty() const { return line_.empty(); }
+  // Those that wait for a worker. May be too high, never too low.
+  [[nodiscard]] std::uint64_t waitingTasks() const { return parts_.queue.size() + line_.deferredCount(); }
+
+  // False if the next task needs planning.
+  LIBPOOL_SLOW_PATH bool reopenFastPath();
+
+  // For a task that has left the queue or the timers, and that the caller goes on to end without running it.
+  void takeOverFromPool(const Task& task, TaskRecord::Phase from);
+  // For the first task of a worker that did not start. It counted as running, so nobody can have claimed it.
+  void takeAcceptanceBack(const Task& task);
+
+  void leaveLine(Submission& submission);
+  void notePolicyChange() { line_.askAllToPlanAgain(); }
+
+  // While any nested run may be near the end of its stack, every submit is planned, and so checks the stack.
+  void countDeepRun(int change) {
+    deepRuns_ += static_cast<std::uint32_t>(change);
+    parts_.submits.closeFastPath();
+  }
+
+ private:
+  [[nodiscard]] bool serial() const { return hasFlag(parts_.creationOptions, LIBPOOL_POOL_SERIAL); }
+  [[nodiscard]] bool inside(ThreadScope::Role role) const { return ThreadScope::inside(&parts_.pool, role); }
+  [[nodiscard]] bool hasRoom() const { return parts_.limits.hasRoom(load()); }
+
+  Step plan(Submission& submission);
+  Step planPlace(Submission& submission);
+  Step planWorker(Submission& submission, Worker& worker);
+  bool accept(Submission& submission, TaskRecord::Phase phase);
+  bool acceptIntoQueue(Submission& submission, Wakes& wakes);
+
+  // In when_full.cpp.
+  Step planWhenFull(Submission& submission);
+  Step planInsideSubmit(Submission& submission, std::uint32_t policy);
+  Step planDiscardOldest(Submission& submission);
+  Step planDeferral(Submission& submission);
+  Step planBlock(Submission& submission);
+
+  const Parts parts_;
+  std::uint32_t deepRuns_ = 0;
+  RoomLine line_;
+};
+
+}  // namespace libpool

@@ -1,0 +1,87 @@
+// A submit that could not simply queue its task. It takes turns: plan a step under the locks, carry it out without.
+#pragma once
+
+#include <optional>
+
+#include "queue/room_line.h"
+#include "task/member_cursor.h"
+#include "workers/worker.h"
+
+namespace libpool {
+
+enum class Step {
+  kDone,  // `status` is the answer
+  kPlanAgain,
+  kStartWorker,
+  kStartWorkerWithTask,
+  kAwaitStart,  // of another thread's worker, which would be the only one
+  kStartTimerThread,
+  kAskPolicy,
+  kCheckStack,
+  kPauseForRoom,
+  kWaitForRoom,
+  kRunInline,
+  kDiscard,  // end `victim`
+};
+
+// Made under the locks, and fired after them.
+struct Wakes {
+  os::Wake worker;
+  os::Wake submitter;
+};
+
+struct Submission {
+  Submission(const libpool_task_t& given, TaskRecord* record, bool hasFuture)
+      : description(given),
+        task{{given.run, given.call, given.arg, given.destroy_arg}, record},
+        group(record != nullptr ? record->group() : nullptr),
+        submitted(has(TaskRecord::kTimed) ? os::now() : 0),
+        awaitable(hasFuture || group != nullptr),
+        whenFull(given.when_full) {
+    os::checkers::ignoreRaces(this, sizeof *this);
+  }
+
+  Step refuse(libpool_status_t reason) {
+    status = reason;
+    return Step::kDone;
+  }
+
+  [[nodiscard]] bool answered() const { return status != LIBPOOL_EMPTY; }
+  [[nodiscard]] bool has(TaskRecord::Trait trait) const { return hasTrait(task, trait); }
+  [[nodiscard]] os::Nanos deadline() const {
+    return description.timeout_ns > 0 ? os::later(submitted, description.timeout_ns) : os::kForever;
+  }
+
+  const libpool_task_t description;
+  const Task task;  // once it is accepted and the submit lock is dropped, the record may be gone
+  Group* const group;
+  const os::Nanos submitted;  // read only for a timed task
+  const bool awaitable;       // the submitter might wait for the task, and so run it
+
+  // LIBPOOL_OK exactly while the task is accepted; LIBPOOL_EMPTY until there is an answer. Guarded by the submit lock
+  // while the submitter is in the line for room, where another thread may give the answer.
+  libpool_status_t status = LIBPOOL_EMPTY;
+  std::uint32_t whenFull;
+  Pin pin;  // taken at the first step that is not the last
+  bool policyAsked = false;
+  bool mayStartWorker = true;
+  bool mayStartTimerThread = true;
+  std::optional<bool> hasStack;  // for an inline run
+
+  // For the step that was planned.
+  Step step = Step::kDone;
+  Wakes wakes;
+  Worker* worker = nullptr;
+  Task victim;
+  std::uint32_t ticket = 0;
+  bool spins = false;
+
+  // From the first wait for room on.
+  bool inLine = false;
+  os::Nanos blockDeadline = os::kForever;
+  std::optional<BlockedSubmitter> blocked;
+  std::optional<Link<os::Event>> cancelLink;
+  std::optional<MemberCursor> groupHold;
+};
+
+}  // namespace libpool

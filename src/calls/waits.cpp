@@ -1,0 +1,99 @@
+#include "calls/waits.h"
+
+#include "executor/executor.h"
+
+namespace libpool {
+namespace {
+
+// A waiter that leaves a queued task to a free worker has to look again, since that worker may take another task and
+// tells nobody. A worker that stays free beside a queued task for as long as the last pause is stuck in a hook.
+constexpr os::Nanos kFirstPause = 50 * os::kMicrosecond;
+constexpr os::Nanos kLastPause = LIBPOOL_SECOND;
+
+// Whether no waiting task of that pool can end while this thread waits.
+bool holdsUpQueueOf(const PoolIdentity* pool, os::Nanos timeout) {
+  return ThreadScope::inside(pool, ThreadScope::Role::kDraining) ||
+         (timeout == os::kForever && ThreadScope::inside(pool, ThreadScope::Role::kSerialRunner));
+}
+
+// For a task that has not ended.
+bool isStuck(TaskRecord& record, os::Nanos timeout) {
+  return ThreadScope::holdsUp(record) || (record.waiting() && holdsUpQueueOf(record.pool(), timeout));
+}
+
+// The task's pool is used only if this thread is inside it, which keeps it alive.
+bool mayHelp(TaskRecord& record) {
+  return !record.is(TaskRecord::kNeverInline) && ThreadScope::inside(record.pool(), ThreadScope::Role::kRunner) &&
+         !record.pool()->stopSignal().raised();
+}
+
+}  // namespace
+
+libpool_status_t awaitUnended(TaskRecord& record, os::Nanos timeout) {
+  if (isStuck(record, timeout)) return LIBPOOL_DEADLOCK;
+  const os::Nanos deadline = os::deadlineAfter(timeout);
+  for (os::Nanos pause = kFirstPause;;) {
+    const bool helps = timeout == os::kForever && mayHelp(record);
+    if (helps && record.queued() && !ThreadScope::hasStackToHelp()) {
+      if ((pause > kLastPause || !executorOf(*record.pool()).hasFreeWorker()) && record.queued())
+        return LIBPOOL_DEADLOCK;
+      if (record.await(os::deadlineAfter(std::exchange(pause, 2 * pause)))) return record.outcome();
+      continue;
+    }
+    if (record.await(deadline, helps)) return record.outcome();
+    if (!helps) return LIBPOOL_TIMEOUT;
+    if (ThreadScope::hasStackToHelp() && mayHelp(record) &&
+        record.move(TaskRecord::Phase::kQueued, TaskRecord::Phase::kRunning)) {
+      executorOf(*record.pool()).runClaimed(record);
+    }
+  }
+}
+
+MemberCursor::Result await(Group& group, MemberCursor::Until until, os::Nanos timeout) {
+  const bool forAll = until == MemberCursor::Until::kEmpty;
+  if (TaskRecord* record = forAll ? nullptr : group.poll()) return {.ended = record};
+  const bool isMember = timeout > 0 && ThreadScope::holdsUpMemberOf(group);
+  if (isMember && forAll) return {.status = LIBPOOL_DEADLOCK};
+  const bool serial = timeout == os::kForever && ThreadScope::insideAnyPool(ThreadScope::Role::kSerialRunner);
+  const bool helps = timeout == os::kForever && ThreadScope::insideAnyPool(ThreadScope::Role::kRunner);
+  const bool hasStack = helps && ThreadScope::hasStackToHelp();
+
+  // A wait for the first of many leaves members to free workers: the one that it ran might be the slowest.
+  const PoolIdentity* busyPool = nullptr;  // has just been found to have no free worker
+  const auto consider = [&](TaskRecord& record) {
+    if (!record.queued() || !mayHelp(record)) return MemberCursor::Choice::kPass;
+    if (!(forAll && hasStack) && record.pool() != busyPool) return MemberCursor::Choice::kAskPool;
+    if (!hasStack) return MemberCursor::Choice::kStuck;
+    return record.move(TaskRecord::Phase::kQueued, TaskRecord::Phase::kRunning) ? MemberCursor::Choice::kClaimed
+                                                                                : MemberCursor::Choice::kPass;
+  };
+  const auto stuck = [&](TaskRecord& record) { return isStuck(record, timeout); };
+  const MemberCursor::Waiter waiter{
+      .helps = helps,
+      .consider = consider,
+      .mayBeStuck = isMember || serial || (timeout > 0 && ThreadScope::insideAnyPool(ThreadScope::Role::kDraining)),
+      .stuck = stuck,
+      .bookmark = helps || (serial && !forAll) ? ThreadScope::onlyPool() : nullptr};
+
+  const os::Nanos deadline = timeout > 0 ? os::deadlineAfter(timeout) : 0;
+  MemberCursor cursor(group);
+  for (os::Nanos pause = kFirstPause;;) {
+    // The answer about a pool is good for one look only, so that look does not sleep.
+    const MemberCursor::Result result = cursor.wait(until, busyPool != nullptr ? 0 : deadline, waiter);
+    const bool onlyLooked = std::exchange(busyPool, nullptr) != nullptr;
+    if (result.claimed != nullptr) {
+      executorOf(*result.claimed->pool()).runClaimed(*result.claimed);
+      pause = kFirstPause;
+    } else if (result.poolToAsk == nullptr) {
+      if (result.status != LIBPOOL_TIMEOUT || !onlyLooked) return result;
+    } else if (pause > kLastPause || !executorOf(*result.poolToAsk).hasFreeWorker()) {
+      busyPool = result.poolToAsk;
+    } else {
+      const os::Nanos nextLook = os::deadlineAfter(std::exchange(pause, 2 * pause));
+      const MemberCursor::Result meanwhile = cursor.wait(until, nextLook, {.consider = consider, .stuck = stuck});
+      if (meanwhile.status != LIBPOOL_TIMEOUT) return meanwhile;
+    }
+  }
+}
+
+}  // namespace libpool

@@ -1,0 +1,107 @@
+// Running and ending tasks outside a worker's own loop, and the pins that keep the pool alive for that.
+//
+// A canceller or a waiter claims a task first, since its pool may be gone, and only then takes it over. The pool's own
+// evictions go the other way round, and pass over a task that someone else has claimed.
+#include "executor/executor.h"
+
+namespace libpool {
+
+void Executor::carryOut(const TaskRecord::StopAction& action, libpool_status_t outcome) {
+  if (action.listener != nullptr) interrupts::deliver(*action.listener);
+  if (action.claimed == nullptr) return;
+  Executor& pool = executorOf(*action.claimed->pool());
+  Pin pin = pool.takeOverFromPool(*action.claimed, action.from, false);
+  tryFinally([&] { pool.endOnCallerThread(action.claimed->task(), outcome); }, [&] { pool.unpin(std::move(pin)); });
+}
+
+void Executor::runClaimed(TaskRecord& record) {
+  Pin pin = takeOverFromPool(record, TaskRecord::Phase::kQueued, true);
+  tryFinally([&] { runOnCallerThread(record.task()); }, [&] { unpin(std::move(pin)); });
+}
+
+Pin Executor::takeOverFromPool(TaskRecord& record, TaskRecord::Phase from, bool runs) {
+  const os::Locked locked(submitLock_);
+  // A task that goes on to run keeps its deadline and its period.
+  admission_.takeOverFromPool(runs ? Task{} : Task{.record = &record}, from);
+  if (from == TaskRecord::Phase::kQueued) {
+    takeLock_.lock();
+    admission_.remove(record);
+    takeLock_.unlock();
+    if (!admission_.lineIsEmpty()) serveLine();
+  }
+  return lifecycle_.pin();
+}
+
+// For these two, the caller holds a pin, and the task is counted as on its thread.
+void Executor::runOnCallerThread(const Task& task) {
+  RunContext context(*this, runnerRole_, nullptr);
+  const bool deep = context.scope.isDeep();
+  const auto countIfDeep = [&](int change) {
+    if (!deep) return;
+    const os::Locked locked(submitLock_);
+    admission_.countDeepRun(change);
+  };
+  countIfDeep(1);
+  const absl::Cleanup end = [&] {
+    countIfDeep(-1);
+    runner_.markFree(context);
+  };
+  runner_.countAsRunning(context, task);
+  runner_.run(context, task);
+}
+
+void Executor::endOnCallerThread(const Task& task, libpool_status_t outcome, Reclaim reclaim) {
+  RunContext context(*this, ThreadScope::Role::kCallback, nullptr);
+  const absl::Cleanup end = [&] { runner_.markFree(context); };
+  runner_.endWithoutRunning(context, task, outcome, reclaim);
+}
+
+// Ends each task that `evict` takes over, and returns how many. `evict` is called under the submit lock.
+std::size_t Executor::drain(absl::FunctionRef<bool(Task&)> evict, libpool_status_t outcome, Reclaim reclaim) {
+  std::size_t ended = 0;
+  repeatWhile([&] {
+    Task task;
+    submitLock_.lock();
+    const bool evicted = evict(task);
+    submitLock_.unlock();
+    if (!evicted) return false;
+    if (!hasTrait(task, TaskRecord::kLoopHelper)) ++ended;
+    endOnCallerThread(task, outcome, reclaim);
+    return true;
+  });
+  return ended;
+}
+
+bool Executor::whileRunning(absl::FunctionRef<void(const libpool_options_t& live)> body) {
+  submitLock_.lock();
+  Pin pin = lifecycle_.running() ? lifecycle_.pin() : Pin();
+  const libpool_options_t live = limits_.options();
+  submitLock_.unlock();
+  if (!pin) return false;
+  whilePinned(std::move(pin), ThreadScope::Role::kCallback, [&] { body(live); });
+  return true;
+}
+
+void Executor::whilePinned(Pin pin, ThreadScope::Role role, absl::FunctionRef<void()> body) {
+  tryFinally(
+      [&] {
+        const ThreadScope scope(*this, role);
+        body();
+      },
+      [&] { unpin(std::move(pin)); });
+}
+
+// The pool may be gone when this returns.
+void Executor::unpin(Pin pin, bool mayStartWorker) {
+  os::checkers::release(token(kEndOfAnyWork));
+  submitLock_.lock();
+  if (ABSL_PREDICT_TRUE(!stranded() || rescuing_)) return tryTerminate(std::move(pin));
+  submitLock_.unlock();
+  tryFinally([&] { rescueQueue(mayStartWorker); },
+             [&] {
+               submitLock_.lock();
+               tryTerminate(std::move(pin));
+             });
+}
+
+}  // namespace libpool

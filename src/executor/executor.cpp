@@ -1,0 +1,76 @@
+// Creating a pool, changing its limits, and reading its counters.
+#include "executor/executor.h"
+
+namespace libpool {
+
+namespace {
+
+libpool_options_t withName(libpool_options_t options, const char* name) {
+  options.name = name;
+  return options;
+}
+
+}  // namespace
+
+Executor::Executor(const libpool_options_t& resolved, os::Text name, RecordStore::Owner records)
+    : name_(std::move(name)), creationOptions_(withName(resolved, name_.get())), records_(std::move(records)) {
+  records_->setPool(*this);
+}
+
+Executor* Executor::create(const libpool_options_t& options) {
+  const libpool_options_t resolved = resolveOptions(options);
+  os::Text name = os::copyText(resolved.name);
+  if (!name || !os::watchForks() || !os::thread_slot::hold()) return nullptr;
+  RecordStore::Owner records(os::create<RecordStore>());
+  auto* pool = records ? os::create<Executor>(resolved, std::move(name), std::move(records)) : nullptr;
+  if (pool != nullptr && pool->queue_.initialize()) return pool;
+  if (pool != nullptr) os::destroy(pool);
+  os::thread_slot::release();
+  return nullptr;
+}
+
+libpool_options_t Executor::liveOptions() {
+  const os::Locked locked(submitLock_);
+  return limits_.options();
+}
+
+libpool_status_t Executor::reconfigure(const libpool_options_t& options) {
+  const libpool_options_t resolved = resolveOptions(options);
+  if (!canReconfigure(creationOptions_, resolved)) return LIBPOOL_INVALID;
+  submitLock_.lock();
+  // Sleepers that need not leave sooner are left alone, and so keep their idle time.
+  std::uint32_t toWake = limits_.shortensIdleTime(resolved, workers_.count()) ? workers_.count() : 0;
+  if (resolved.when_full != limits_.options().when_full) admission_.notePolicyChange();
+  limits_.setOptions(withName(resolved, creationOptions_.name));
+  workers_.setMaximum(resolved.max_threads);
+  submits_.closeFastPath();
+  Pin pin = lifecycle_.pin();
+  // The oldest first, since those who sleep again meanwhile go to the other end.
+  for (; toWake > 0 && idle_.anySleeps(); --toWake) {
+    idle_.wakeOldest();
+    submitLock_.giveWay();
+  }
+  submitLock_.unlock();
+  whilePinned(std::move(pin), ThreadScope::Role::kCallback, [&] { growForWaitingTasks(); });
+  return LIBPOOL_OK;
+}
+
+libpool_stats_t Executor::stats() {
+  const os::Locked locked(submitLock_);
+  libpool_stats_t stats = workers_.stats();
+  stats.state = static_cast<std::uint32_t>(lifecycle_.state());
+  stats.delayed = timers_.delayedCount();
+  submits_.addTo(stats);
+  runner_.callerCounts().runs.addTo(stats);
+  const os::Locked bothLocked(takeLock_);
+  stats.queued = admission_.waitingTasks() - queue_.loopHelpers();
+  return stats;
+}
+
+bool Executor::hasFreeWorker() {
+  const os::Locked locked(submitLock_);
+  const os::Locked bothLocked(takeLock_);
+  return limits_.freeWorkers(admission_.load()) > 0;
+}
+
+}  // namespace libpool

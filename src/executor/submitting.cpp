@@ -1,0 +1,190 @@
+// Taking new tasks in: trying the fast path, and otherwise carrying out the steps that Admission plans.
+#include "executor/fast_paths.h"
+
+namespace libpool {
+
+namespace {
+
+// Bounds how long a batch keeps other submitters waiting.
+constexpr std::size_t kBatchPerLock = 256;
+
+// A blocked submitter first lets a few places come free, instead of having the workers hand over each one.
+constexpr os::Nanos kRoomPause = 2 * os::kMicrosecond;
+
+void askPolicy(Submission& submission, const libpool_options_t& options) {
+  submission.policyAsked = true;
+  submission.whenFull = LIBPOOL_WHEN_FULL_REJECT;
+  catchExceptions([&] { submission.whenFull = options.on_full(options.context, &submission.description); });
+  if (!isValidPolicy(submission.whenFull, options)) submission.refuse(LIBPOOL_INVALID);
+}
+
+}  // namespace
+
+libpool_status_t Executor::submit(const libpool_task_t& description, libpool_future_t** future) {
+  if (future == nullptr && !byPriority_ && !TaskRecord::isNeededFor(description)) {
+    const Task task{{description.run, description.call, description.arg, description.destroy_arg}};
+    return tryQueueAtOnce(task) ? LIBPOOL_OK : admit(description, nullptr, nullptr);
+  }
+  const auto* group = reinterpret_cast<const Group*>(description.group);
+  const std::uint32_t references = (future != nullptr ? 1 : 0) + (group != nullptr && group->collects() ? 1 : 0);
+  TaskRecord* record = TaskRecord::create(*records_, description, recordTraits_, references);
+  if (record == nullptr) {
+    const os::Locked locked(submitLock_);
+    if (lifecycle_.running()) return LIBPOOL_NO_MEMORY;
+    submits_.reject();
+    return LIBPOOL_SHUT_DOWN;
+  }
+  if (future != nullptr) *future = reinterpret_cast<libpool_future_t*>(record);
+  return !record->is(TaskRecord::kTimed) && tryQueueAtOnce({.record = record}) ? LIBPOOL_OK
+                                                                               : admit(description, record, future);
+}
+
+libpool_status_t Executor::submitBatch(libpool_task_t description, void* const* arguments, std::size_t count,
+                                       std::size_t& accepted) {
+  const bool plain = !byPriority_ && !TaskRecord::isNeededFor(description);
+  Task task{{description.run, description.call, nullptr, description.destroy_arg}};
+  for (std::size_t next = 0; next < count; accepted = next) {
+    if (plain) {
+      os::checkers::release(startToken(*this, task));
+      os::Wake wake;
+      const os::Locked locked(submitLock_);
+      const std::size_t end = next + std::min(count - next, kBatchPerLock);
+      for (; next < end && (submits_.fastPathIsOpen() || admission_.reopenFastPath()) && queue_.reserve(); ++next) {
+        task.callable.argument = arguments[next];
+        submits_.accept();
+        submits_.dispatch();
+        queue_.push(task);
+      }
+      if (next > accepted) {
+        wake = idle_.signalWork();
+        continue;
+      }
+    }
+    description.arg = arguments[next++];
+    // `accepted` is current here, for a caller that cleans up after a task that runs inline and exits the thread.
+    if (const libpool_status_t status = submit(description, nullptr); status != LIBPOOL_OK) return status;
+  }
+  return LIBPOOL_OK;
+}
+
+libpool_status_t Executor::admit(const libpool_task_t& description, TaskRecord* record, libpool_future_t** future) {
+  Submission submission(description, record, future != nullptr);
+  os::checkers::release(startToken(*this, submission.task));
+  const absl::Cleanup undo = [&] {
+    if (submission.status == LIBPOOL_OK) return;
+    if (submission.status == LIBPOOL_CANCELLED) submission.group->noteRefusal();
+    if (future != nullptr) *future = nullptr;
+    if (record != nullptr) record->free();
+  };
+  if (plan(submission) == Step::kDone) return submission.status;
+  const auto carryOutSteps = [&] {
+    const ThreadScope scope(*this, ThreadScope::Role::kCallback);
+    // For a thread that a callback ends while it stands in the line.
+    const absl::Cleanup leaveLine = [&] {
+      if (!submission.inLine) return;
+      const os::Locked locked(submitLock_);
+      admission_.leaveLine(submission);
+    };
+    while (carryOutStep(submission)) plan(submission);
+  };
+  tryFinally(carryOutSteps, [&] { unpin(std::move(submission.pin)); });
+  return submission.status;
+}
+
+Step Executor::plan(Submission& submission) {
+  {
+    const os::Locked locked(submitLock_);
+    const os::Locked bothLocked(takeLock_);
+    admission_.planNextStep(submission);
+    if (submission.step != Step::kDone && !submission.pin) submission.pin = lifecycle_.pin();
+  }
+  submission.wakes.worker.fire();
+  submission.wakes.submitter.fire();
+  return submission.step;
+}
+
+// False if that was the last step.
+bool Executor::carryOutStep(Submission& submission) {
+  switch (submission.step) {
+    case Step::kDone:
+      return false;
+    case Step::kRunInline:
+      runOnCallerThread(submission.task);
+      return false;
+    case Step::kDiscard:
+      endOnCallerThread(submission.victim, LIBPOOL_DISCARDED);
+      return false;
+    case Step::kStartWorkerWithTask:
+      // A start that fails, even by ending this thread, takes the acceptance back.
+      submission.status = LIBPOOL_EMPTY;
+      submission.mayStartWorker = addWorker(submission.worker);
+      if (submission.mayStartWorker) submission.status = LIBPOOL_OK;
+      return !submission.mayStartWorker;
+    case Step::kStartWorker:
+      submission.mayStartWorker = addWorker(submission.worker);
+      break;
+    case Step::kAwaitStart:
+      workers_.startDecided().wait(submission.ticket, os::kForever);
+      break;
+    case Step::kStartTimerThread:
+      submission.mayStartTimerThread = startTimerThread(false);
+      break;
+    case Step::kAskPolicy:
+      askPolicy(submission, creationOptions_);
+      break;
+    case Step::kCheckStack:
+      submission.hasStack = ThreadScope::hasStackForInlineRun();
+      break;
+    case Step::kPlanAgain:
+    case Step::kPauseForRoom:
+      os::spinFor(kRoomPause);
+      break;
+    case Step::kWaitForRoom:
+      submission.blocked->changed.wait(submission.ticket, submission.blockDeadline, os::Event::Spin{submission.spins});
+      break;
+  }
+  return true;
+}
+
+// Queues a task that is never refused, and starts a worker if a new task would have got one. The caller holds a pin,
+// and has reserved a place in the queue. False if a start failed.
+bool Executor::admitDueAndUnlock(TaskRecord& record) {
+  os::Wake wake = enqueue({.record = &record});
+  const bool backsOff = timers_.startRetryIsScheduled() && lifecycle_.acceptsTimers();
+  bool grows = !backsOff && limits_.wantsWorker(workers_.count(), true, true);
+  if (grows) {
+    const os::Locked bothLocked(takeLock_);
+    grows = limits_.wantsWorkerForWaiting(admission_.load());
+  }
+  Worker* worker = grows ? workers_.reserve() : nullptr;
+  submitLock_.unlock();
+  wake.fire();
+  if (!grows || addWorker(worker)) return true;
+  rescueQueue(false);
+  return false;
+}
+
+void Executor::addLoopHelper(libpool_run_fn run, void* argument, TaskRecord*& helper, bool& mayAddMore) {
+  const unsigned traits = recordTraits_ | TaskRecord::kLoopHelper | TaskRecord::kIgnoresCapacity;
+  TaskRecord* record = TaskRecord::create(*records_, {.run = run, .arg = argument}, traits, 1);
+  mayAddMore = false;
+  if (record == nullptr) return;
+  os::checkers::release(record->startToken());
+  submitLock_.lock();
+  if (lifecycle_.running() && queue_.reserve()) {
+    helper = record;
+    mayAddMore = admitDueAndUnlock(*record);
+    return;
+  }
+  submitLock_.unlock();
+  record->free();
+}
+
+Wakes Executor::serveLine() {
+  Wakes wakes;
+  const os::Locked bothLocked(takeLock_);
+  admission_.serveLine(wakes);
+  return wakes;
+}
+
+}  // namespace libpool

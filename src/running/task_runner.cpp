@@ -1,0 +1,91 @@
+#include "running/task_runner.h"
+
+#include "os/descriptors.h"
+#include "task/group.h"
+
+namespace libpool {
+
+void TaskRunner::endWithoutRunning(RunContext& context, const Task& task, libpool_status_t outcome, Reclaim reclaim) {
+  os::checkers::acquire(startToken(context.scope.pool, task));
+  context.scope.record = task.record;
+  Result result{.outcome = outcome, .countedAsRunning = false};
+  if (reclaim.call == nullptr || isLoopHelper(task)) return finish(context, task, std::move(result));
+  const libpool_task_t description{.size = sizeof(libpool_task_t),
+                                   .run = task.callable.run,
+                                   .call = task.callable.call,
+                                   .arg = task.callable.argument,
+                                   .destroy_arg = task.callable.destroyArgument,
+                                   .destroy_result = task.record != nullptr ? task.record->resultDestroyer() : nullptr};
+  tryFinally([&] { callIfSet(reclaim.call, reclaim.context, &description); },
+             [&] { finish(context, {.record = task.record}, std::move(result)); });
+}
+
+// After one run of a periodic task: has it wait for the next, or ends it.
+void TaskRunner::endPeriod(RunContext& context, TaskRecord& record, Result result, os::Nanos started) {
+  if (result.outcome != LIBPOOL_OK) return finish(context, record.task(), std::move(result));
+  const auto waitsForNext = [&] {
+    const os::Locked locked(submitLock_);
+    if (!lifecycle_.acceptsTimers()) return false;
+    if (!timers_.hasThread()) result.outcome = LIBPOOL_NO_THREAD;
+    if (!timers_.hasThread() || !record.awaitNextPeriod()) return false;
+    tellCheckersOfEnd(context);
+    context.scope.record = nullptr;
+    count(context, &RunCounts::running, -1);
+    markFree(context);  // from here on a cancel may report the task as ended
+    timers_.repeat(record, started);
+    return true;
+  };
+  tryFinally([&] { record.destroyResult(); },
+             [&] {
+               if (waitsForNext()) return;
+               if (result.outcome == LIBPOOL_OK) result.outcome = record.stoppedOutcome();
+               finish(context, record.task(), std::move(result));
+             });
+}
+
+void TaskRunner::report(RunContext& context, TaskRecord& record, Result result) {
+  if (result.countedAsRunning && (record.is(TaskRecord::kExpires) || record.is(TaskRecord::kPeriodic))) {
+    const os::Locked locked(submitLock_);
+    timers_.forget(record);
+  }
+  const libpool_status_t outcome = result.outcome;
+  Group* group = record.group();
+  const TaskRecord::Seal seal = record.seal(outcome, result.error, std::move(result.message));
+  if (outcome == LIBPOOL_ABORTED && seal.abandoned && seal.done.call == nullptr && group == nullptr) {
+    complainOfAbort(record.message());
+  }
+
+  const auto announce = [&] {
+    context.scope.record = nullptr;
+    os::Wake wake;
+    // The worker is free first: a waiter may submit to a hand-off queue the moment it hears.
+    const auto publish = [&] {
+      if (seal.done.call == nullptr) markFree(context);
+      wake = record.publish();
+    };
+    const bool uncollected = group != nullptr && group->leave(record, publish);
+    if (group == nullptr) publish();
+    wake.fire();
+    if (seal.abandoned) record.free();
+    const absl::Cleanup tellCheckers = [&] { tellCheckersOfEnd(context); };
+    tryFinally([&] { callIfSet(seal.done.call, seal.done.context, outcome); },
+               [&] {
+                 if (uncollected) record.release();
+               });
+  };
+  tryFinally(
+      [&] {
+        if (seal.abandoned) record.destroyResult();
+        tellCheckersOfEnd(context);
+      },
+      announce);
+}
+
+void TaskRunner::complainOfAbort(const char* message) const {
+  if (options_.after_task != nullptr) return;
+  const bool explained = message != nullptr && *message != '\0';
+  os::printErrorLine({"libpool: a task of \"", std::string_view(options_.name, strnlen(options_.name, 64)),
+                      "\" was aborted: ", explained ? message : "it threw or ended its thread"});
+}
+
+}  // namespace libpool

@@ -1,0 +1,168 @@
+// Runs and ends tasks that the calling thread owns: the hooks, the function, destroy_arg, the counters, and last the
+// report to the future and the group.
+//
+// The caller holds no lock. Any callback may end the thread, and the steps after it then still happen. The common path
+// is inline, since it is the body of every worker's loop.
+#pragma once
+
+#include "task/callback.h"
+#include "task/interrupts.h"
+#include "timers/timers.h"
+#include "workers/worker.h"
+
+namespace libpool {
+
+// What a thread needs to run or end a pool's tasks.
+struct RunContext {
+  RunContext(PoolIdentity& pool, ThreadScope::Role role, Worker* owner)
+      : scope(pool, role), worker(owner), busy(owner == nullptr) {}
+
+  ThreadScope scope;
+  Worker* const worker;  // null on a caller's thread
+  bool busy;             // the pool still counts a task as in flight with this worker, or as on this caller's thread
+};
+
+// shutdown_now's stand-in for destroy_arg.
+struct Reclaim {
+  void (*call)(void* context, const libpool_task_t* task) = nullptr;
+  void* context = nullptr;
+};
+
+// For users' race checkers: what a submit and its task's start meet on.
+inline const void* startToken(const PoolIdentity& pool, const Task& task) {
+  return task.record != nullptr ? task.record->startToken() : pool.token(PoolIdentity::kSubmitOfPlainTask);
+}
+
+class TaskRunner {
+ public:
+  TaskRunner(const libpool_options_t& options, os::Lock& submitLock, const Lifecycle& lifecycle, Timers& timers,
+             FinishCounts& finishes)
+      : options_(options), submitLock_(submitLock), lifecycle_(lifecycle), timers_(timers), finishes_(finishes) {}
+
+  [[nodiscard]] const CallerCounts& callerCounts() const { return callers_; }
+
+  void countAsRunning(RunContext& context, const Task& task) {
+    if (!isLoopHelper(task)) count(context, &RunCounts::running, 1);
+  }
+
+  // For a task that is counted as running.
+  void run(RunContext& context, const Task& task);
+  void abortBeforeStart(RunContext& context, const Task& task) { finish(context, task, {}); }
+
+  LIBPOOL_FAST_PATH void endWithoutRunning(RunContext& context, const Task& task, libpool_status_t outcome,
+                                           Reclaim reclaim);
+
+  // Stops counting the context's task, if it still is counted.
+  void markFree(RunContext& context) {
+    if (std::exchange(context.busy, false))
+      context.worker != nullptr ? finishes_.countEarly() : callers_.ended.addShared(1);
+  }
+
+ private:
+  struct Result {
+    libpool_status_t outcome = LIBPOOL_ABORTED;
+    int error = 0;
+    os::Text message{};
+    bool countedAsRunning = true;
+  };
+
+  static bool isLoopHelper(const Task& task) { return hasTrait(task, TaskRecord::kLoopHelper); }
+  static void tellCheckersOfEnd(RunContext& context) {
+    os::checkers::release(context.scope.pool.token(PoolIdentity::kEndOfAnyWork));
+  }
+
+  // A worker counts on its own cache line, and every other thread on the pool's.
+  void count(RunContext& context, os::Counter RunCounts::*counter, int change) {
+    context.worker != nullptr ? (context.worker->runs.*counter).add(change)
+                              : (callers_.runs.*counter).addShared(change);
+  }
+
+  void invoke(ThreadScope& scope, const Task& task, Result& result) const;
+  void afterRun(ThreadScope& scope, const Task& task, const Result& result) const;
+  void finish(RunContext& context, const Task& task, Result&& result);
+  LIBPOOL_SLOW_PATH void endPeriod(RunContext& context, TaskRecord& record, Result result, os::Nanos started);
+  LIBPOOL_FAST_PATH void report(RunContext& context, TaskRecord& record, Result result);
+  LIBPOOL_SLOW_PATH void complainOfAbort(const char* message) const;
+
+  const libpool_options_t& options_;
+  os::Lock& submitLock_;
+  const Lifecycle& lifecycle_;  // guarded by the submit lock
+  Timers& timers_;              // the same
+  FinishCounts& finishes_;
+  alignas(os::kCacheLine) CallerCounts callers_;
+};
+
+inline void TaskRunner::run(RunContext& context, const Task& task) {
+  os::checkers::acquire(startToken(context.scope.pool, task));
+  Result result;
+  context.scope.record = task.record;
+  const bool periodic = hasTrait(task, TaskRecord::kPeriodic);
+  const bool expires = hasTrait(task, TaskRecord::kExpires);
+  const os::Nanos started = periodic || expires ? os::now() : 0;
+  // The timer thread may be late, and cannot take back a task that was handed to a thread.
+  if (expires && started >= task.record->expiry().deadline) return finish(context, task, {.outcome = LIBPOOL_EXPIRED});
+  context.scope.running = true;
+  tryFinally(
+      [&] { tryFinally([&] { invoke(context.scope, task, result); }, [&] { afterRun(context.scope, task, result); }); },
+      [&] {
+        periodic ? endPeriod(context, *task.record, std::move(result), started)
+                 : finish(context, task, std::move(result));
+      });
+}
+
+inline void TaskRunner::invoke(ThreadScope& scope, const Task& task, Result& result) const {
+  const Callable& callable = task.callable;
+  const auto call = [&] {
+    if (options_.before_task != nullptr && !isLoopHelper(task))
+      options_.before_task(options_.context, callable.argument);
+    bool cutShort = false;
+    if (callable.run != nullptr) {
+      callable.run(callable.argument);
+      // Only after this is it certain whether its wake-up call was made.
+      if (ABSL_PREDICT_FALSE(scope.listening)) interrupts::stopListening(scope);
+      cutShort = scope.told;
+    } else {
+      void* unwanted = nullptr;
+      result.error = callable.call(callable.argument, task.record != nullptr ? task.record->resultSlot() : &unwanted);
+    }
+    if (ABSL_PREDICT_TRUE(result.error == 0 && !cutShort)) {
+      result.outcome = LIBPOOL_OK;
+    } else if (!interrupts::isInterrupted(scope)) {
+      result.outcome = LIBPOOL_FAILED;
+    } else {
+      result.outcome = task.record != nullptr ? task.record->stoppedOutcome() : LIBPOOL_CANCELLED;
+    }
+  };
+  catchExceptions(call, [&](const char* what) { result.message = os::copyText(what); });
+}
+
+inline void TaskRunner::afterRun(ThreadScope& scope, const Task& task, const Result& result) const {
+  const absl::Cleanup endRun = [&] {
+    if (ABSL_PREDICT_FALSE(scope.listening)) interrupts::stopListening(scope);
+    scope.running = false;
+    scope.told = false;
+  };
+  if (ABSL_PREDICT_TRUE(options_.after_task == nullptr) || isLoopHelper(task)) return;
+  // The hook may free what the task's wake-up call uses.
+  if (scope.listening) interrupts::stopListening(scope);
+  callIfSet(options_.after_task, options_.context, task.callable.argument, result.outcome, result.error,
+            result.message ? result.message.get() : "");
+}
+
+inline void TaskRunner::finish(RunContext& context, const Task& task, Result&& result) {
+  tryFinally([&] { callIfSet(task.callable.destroyArgument, task.callable.argument); },
+             [&] {
+               tellCheckersOfEnd(context);
+               if (!isLoopHelper(task)) {
+                 if (result.countedAsRunning) count(context, &RunCounts::running, -1);
+                 count(context, RunCounts::counterFor(result.outcome), 1);
+               }
+               if (task.record != nullptr) {
+                 report(context, *task.record, std::move(result));
+               } else if (ABSL_PREDICT_FALSE(result.outcome == LIBPOOL_ABORTED)) {
+                 complainOfAbort(result.message.get());
+               }
+             });
+}
+
+}  // namespace libpool

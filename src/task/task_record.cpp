@@ -1,0 +1,200 @@
+#include "task/task_record.h"
+
+#include <cassert>
+#include <optional>
+
+#include "task/callback.h"
+#include "task/thread_scope.h"
+
+namespace libpool {
+
+TaskRecord* TaskRecord::create(RecordStore& store, const libpool_task_t& description, unsigned traits,
+                               std::uint32_t references) {
+  static_assert(sizeWith(~0U) <= RecordStore::kLargest);
+  if (description.call != nullptr) traits |= kCalls;
+  if (description.destroy_arg != nullptr || description.destroy_result != nullptr) traits |= kDestroys;
+  if (description.group != nullptr) traits |= kGrouped;
+  if (description.period_ns > 0) traits |= kPeriodic;
+  if (description.period_ns > 0 || description.delay_ns > 0) traits |= kTimed | kIgnoresCapacity;
+  if (description.timeout_ns > 0) traits |= kTimed | kExpires;
+  if ((description.flags & LIBPOOL_TASK_NEVER_INLINE) != 0) traits |= kNeverInline;
+  const RecordStore::Place place = store.allocate(sizeWith(traits));
+  return place.memory == nullptr ? nullptr
+                                 : new (place.memory) TaskRecord(place.offset, description, traits, references);
+}
+
+TaskRecord::TaskRecord(RecordStore::Offset offset, const libpool_task_t& description, unsigned traits,
+                       std::uint32_t references)
+    : references_(references),
+      argument_(description.arg),
+      traits_(static_cast<std::uint16_t>(traits)),
+      offset_(offset) {
+  if (is(kCalls)) {
+    function_.call = description.call;
+  } else {
+    function_.run = description.run;
+  }
+  if (is(kDestroys)) new (placeOf(kDestroys)) Destroyers{description.destroy_arg, description.destroy_result};
+  if (is(kGrouped)) new (placeOf(kGrouped)) Membership{Link(this), reinterpret_cast<Group*>(description.group)};
+  if (is(kHasPriority)) new (placeOf(kHasPriority)) PriorityNode{Link(this), description.priority};
+  if (is(kTimed)) new (placeOf(kTimed)) Timing{};
+  if (is(kPeriodic)) new (placeOf(kPeriodic)) Series{Link(this), description.period_ns, description.repeat};
+  if (is(kExpires)) new (placeOf(kExpires)) Expiry{};
+  begin(Phase::kQueued);
+}
+
+void TaskRecord::free() {
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes tryFinally to run its second step twice
+  if (ABSL_PREDICT_FALSE(outcome() == LIBPOOL_ABORTED)) os::deallocate(message_);
+  for (const void* token : {startToken(), endToken()}) os::checkers::forget(token);
+  RecordStore::free({this, offset_});
+}
+
+void TaskRecord::begin(Phase phase) {
+  state_.store(withPhase(references_.load(std::memory_order_relaxed) == 0 ? kAbandoned : 0, phase),
+               std::memory_order_relaxed);
+}
+
+void TaskRecord::setDeferral(DeferredTask* deferral) {
+  if (deferral != nullptr) {
+    deferral_ = deferral;
+    state_.fetch_or(kDeferred, std::memory_order_relaxed);
+  } else {
+    leaveSegment();
+    state_.fetch_and(~kDeferred, std::memory_order_relaxed);
+  }
+}
+
+bool TaskRecord::fallDue() {
+  if (!move(Phase::kDelayed, Phase::kQueued)) return false;
+  // A helper sets its bit only on a word that says Delayed, so it has either set it by now or will see Queued.
+  if ((state_.load(std::memory_order_relaxed) & kHelperSleeps) != 0) os::Wake::all(state_);
+  return true;
+}
+
+bool TaskRecord::awaitNextPeriod() {
+  os::checkers::release(startToken());
+  std::uint32_t old = state_.load(std::memory_order_relaxed);
+  do {
+    // In the same step as the move: a cancel that found the task running must not be lost.
+    if ((old & kStopAsked) != 0) return false;
+  } while (!state_.compare_exchange_weak(old, withPhase(old, Phase::kDelayed), std::memory_order_release,
+                                         std::memory_order_relaxed));
+  return true;
+}
+
+TaskRecord::StopAction TaskRecord::requestStop(Reason reason) {
+  os::checkers::release(startToken());
+  std::uint32_t old = state_.load(std::memory_order_relaxed);
+  for (;;) {
+    const Phase phase = phaseOf(old);
+    if (phase == Phase::kClaimed || (old & (kSealed | kInterrupted)) != 0) return {};
+    std::uint32_t next = old | kStopAsked | (reason == Reason::kExpire ? kExpired : 0);
+    if (phase != Phase::kRunning) {
+      next = withPhase(next, Phase::kClaimed);
+    } else if (reason != Reason::kCancel) {
+      next |= kInterrupted;
+    }
+    // Acquire: listener_, or the record from its last owner. Release: the task sees what its interrupter wrote.
+    if (!state_.compare_exchange_weak(old, next, std::memory_order_acq_rel, std::memory_order_relaxed)) continue;
+    if (phase != Phase::kRunning) return {.claimed = this, .from = phase};
+    const bool owesDelivery = (next & kInterrupted) != 0 && (next & kListening) != 0;
+    return {.listener = owesDelivery ? listener_ : nullptr};
+  }
+}
+
+libpool_status_t TaskRecord::stoppedOutcome() const {
+  return (state_.load(std::memory_order_relaxed) & kExpired) != 0 ? LIBPOOL_EXPIRED : LIBPOOL_CANCELLED;
+}
+
+bool TaskRecord::listen(ThreadScope& scope) {
+  listener_ = &scope;
+  return (state_.fetch_or(kListening, std::memory_order_acq_rel) & kInterrupted) == 0;
+}
+
+bool TaskRecord::stopListening() {
+  return (state_.fetch_and(~kListening, std::memory_order_acq_rel) & kInterrupted) != 0;
+}
+
+void TaskRecord::destroyResult() {
+  void* result = std::exchange(result_, nullptr);
+ if (result == nullptr || resultDestroyer() == nullptr) return;
+ os::checkers::acquire(endToken());
+ callIfSet(resultDestroyer(), result);
+}
+
+TaskRecord::Seal TaskRecord::seal(libpool_status_t outcome, int error, os::Text message) {
+  os::checkers::release(endToken());
+  assert(!waiting());
+  error_ = error;
+  if (outcome == LIBPOOL_ABORTED) message_ = message.release();
+  // Acquire: done_, and the last releaser's final use of the record.
+  const std::uint32_t old =
+      state_.fetch_add(kSealed + static_cast<std::uint32_t>(outcome) * kOutcomeUnit, std::memory_order_acquire);
+  if ((old & kHasDone) != 0) os::checkers::acquire(endToken());
+  return {.done = (old & kHasDone) != 0 ? done_ : Done{}, .abandoned = (old & kAbandoned) != 0};
+}
+
+os::Wake TaskRecord::publish() {
+  assert((state_.load(std::memory_order_relaxed) & (kSealed | kEnded)) == kSealed);
+  // Release: the outcome, and all that the task wrote.
+  return (state_.fetch_add(kEnded, std::memory_order_release) & kSleepers) != 0 ? os::Wake::all(state_) : os::Wake();
+}
+
+bool TaskRecord::await(os::Nanos deadline, bool untilQueued) {
+  std::uint32_t state = 0;
+  const auto over = [&] {
+    state = state_.load(std::memory_order_acquire);
+    return (state & kEnded) != 0 || (untilQueued && phaseOf(state) == Phase::kQueued);
+  };
+  if (!over() && is(kSpins) && phaseOf(state) != Phase::kDelayed) {
+    // Spinning does not pay when tasks are long, or when the other thread needs this CPU.
+    os::BackOff& spin = *RecordStore::originOf(this, offset_).waitersSpin;
+    if (!spin.skipChance()) spin.noteTry(os::spinBriefly(over));
+  }
+  while (!over() && !os::hasPassed(deadline)) {
+    const std::uint32_t asleep = state | kSleepers | (untilQueued ? kHelperSleeps : 0);
+    if (state_.compare_exchange_strong(state, asleep, std::memory_order_relaxed, std::memory_order_relaxed)) {
+      os::futexWait(state_, asleep, deadline);
+    }
+  }
+  return (state & kEnded) != 0;
+}
+
+bool TaskRecord::setBeforeSeal(std::uint32_t bit) {
+  std::uint32_t old = state_.load(std::memory_order_acquire);
+  while ((old & kSealed) == 0) {
+    // Release: pairs with seal.
+    if (state_.compare_exchange_weak(old, old | bit, std::memory_order_acq_rel, std::memory_order_acquire)) return true;
+  }
+  if ((old & kEnded) == 0) await(os::kForever);
+  return false;
+}
+
+libpool_status_t TaskRecord::onDone(Done done) {
+  if ((state_.fetch_or(kDoneTaken, std::memory_order_relaxed) & kDoneTaken) != 0) return LIBPOOL_INVALID;
+  done_ = done;
+  os::checkers::release(endToken());
+  if (setBeforeSeal(kHasDone)) return LIBPOOL_OK;
+os::checkers::acquire(endToken());
+  // The callback may submit the next link of a chain, and come here again. A scope marks where the nesting began.
+  const bool marks = ThreadScope::innermost() == nullptr && os::thread_slot::hold();
+  const absl::Cleanup release = [marks] {
+    if (marks) os::thread_slot::release();
+  };
+  std::optional<ThreadScope> scope;
+  if (marks) scope.emplace(*pool(), ThreadScope::Role::kBystander);
+  callIfSet(done.call, done.context, outcome());
+  return LIBPOOL_OK;
+}
+
+void TaskRecord::release() {
+  os::checkers::release(endToken());
+  // Acquire and release: every holder's use comes before the free. A sole holder can race with nobody.
+  if (references_.load(std::memory_order_acquire) != 1 && references_.fetch_sub(1, std::memory_order_acq_rel) != 1) {
+    return;
+  }
+  if (!setBeforeSeal(kAbandoned)) tryFinally([&] { destroyResult(); }, [&] { free(); });
+}
+
+}  // namespace libpool

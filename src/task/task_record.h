@@ -1,0 +1,334 @@
+// The record of a task that needs more than a queue slot. It is also the task's future.
+//
+// Phases, all in one word:
+//
+//   Delayed --due--> Queued --taken--> Running --+--> Sealed --> Ended
+//     ^  |             |                  |      |
+//     |  +-------------+--> Claimed ------|------+
+//     +--------------- next period -------+
+//
+// - The thread that moves a task out of Queued, or from Delayed to Claimed, is its owner: it alone runs or ends it.
+// - The pool counts a task until its owner has told the pool, so the owner may use the pool. For anyone else, the pool
+//   may be gone.
+// - Sealed fixes whether there is an on_done, and whether any reference is left. Between Sealed and Ended the owner
+//   marks its worker as free.
+// - After Sealed, `onDone` and `release` wait for Ended. No callback that could call them runs in between, so they
+//   cannot be waiting for themselves.
+// - The owner frees the record if the last reference went before Sealed. Otherwise the last release does.
+// - The owner writes the outcome's fields, and others read them only after Ended.
+#pragma once
+
+#include <cstdint>
+
+#include "libpool.h"
+#include "os/event.h"
+#include "os/memory.h"
+#include "task/list.h"
+#include "task/record_store.h"
+
+namespace libpool {
+
+class PoolIdentity;
+class Group;
+class TaskRecord;
+class ThreadScope;
+struct DeferredTask;
+struct Segment;
+
+// All there is to a plain task. Exactly one of run and call is set.
+struct Callable {
+  libpool_run_fn run = nullptr;
+  libpool_call_fn call = nullptr;
+  void* argument = nullptr;
+  libpool_destroy_fn destroyArgument = nullptr;
+};
+
+// A task on its way through a pool.
+struct Task {
+  Callable callable;
+  TaskRecord* record = nullptr;  // null for a plain one
+};
+
+// The optional parts of a record, which lie behind it in the same block.
+
+struct Destroyers {
+  const libpool_destroy_fn argument;
+  const libpool_destroy_fn result;
+};
+
+struct Membership {  // guarded by the group's locks
+  Link<TaskRecord> link;
+  Group* const group;
+  std::uint64_t number = 0;  // of its joining
+};
+
+struct PriorityNode {  // guarded by the pool's take lock
+  Link<TaskRecord> ring;
+  const std::int32_t priority;
+  std::uint32_t arrival = 0;  // wraps around
+  TaskRecord* lower = nullptr;
+  TaskRecord* higher = nullptr;
+};
+
+struct Timing {  // guarded by the pool's submit lock
+  static constexpr std::uint32_t kNowhere = UINT32_MAX;
+  std::uint64_t order = 0;
+  std::uint32_t delayPosition = kNowhere;
+  std::uint32_t deadlinePosition = kNowhere;
+};
+
+struct Expiry {
+  os::Nanos deadline = os::kForever;  // written before the task is accepted
+};
+
+struct Series {  // guarded by the pool's submit lock
+  Link<TaskRecord> link;
+  const os::Nanos period;
+  const std::uint32_t repeat;
+  os::Nanos due = 0;
+};
+
+class TaskRecord {
+ public:
+  enum Trait : std::uint16_t {
+    kTimed = 1 << 0,        // has a Timing; first, so that the heap can write to it without reading the record
+    kDestroys = 1 << 1,     // has Destroyers
+    kGrouped = 1 << 2,      // has a Membership
+    kHasPriority = 1 << 3,  // has a PriorityNode
+    kPeriodic = 1 << 4,     // has a Series
+    kExpires = 1 << 5,      // has an Expiry
+    kCalls = 1 << 6,        // its function is a libpool_call_fn
+    kNeverInline = 1 << 7,
+    kIgnoresCapacity = 1 << 8,  // never counts against the capacity, and is never discarded
+    kLoopHelper = 1 << 9,       // the library's own: no hooks, no counters
+    kSpins = 1 << 10,           // a waiter may spin
+  };
+
+  enum class Phase : std::uint32_t { kDelayed, kQueued, kRunning, kClaimed };
+
+  enum class Reason { kCancel, kInterrupt, kExpire };
+
+  // What the thread that asked a task to stop must do next.
+  struct StopAction {
+    TaskRecord* claimed = nullptr;  // take it out of its pool and end it
+    Phase from = Phase::kQueued;
+    ThreadScope* listener = nullptr;  // deliver the interrupt
+
+    explicit operator bool() const { return claimed != nullptr || listener != nullptr; }
+  };
+
+  struct Done {
+    void (*call)(void* context, libpool_status_t outcome) = nullptr;
+    void* context = nullptr;
+  };
+
+  // What was fixed at Sealed.
+  struct Seal {
+    Done done;
+    bool abandoned = false;
+  };
+
+  // Whether a task needs a record even with no future and in a FIFO.
+  static bool isNeededFor(const libpool_task_t& description) {
+    return description.group != nullptr || description.destroy_result != nullptr || description.delay_ns > 0 ||
+           description.period_ns > 0 || description.timeout_ns > 0;
+  }
+
+  // A record in the Queued phase, or null on exhaustion. `traits` are those that the description does not give.
+  static TaskRecord* create(RecordStore& store, const libpool_task_t& description, unsigned traits,
+                            std::uint32_t references);
+  void free();
+
+  [[nodiscard]] bool is(Trait trait) const { return (traits_ & trait) != 0; }
+  [[nodiscard]] PoolIdentity* pool() const { return RecordStore::originOf(this, offset_).pool; }
+  [[nodiscard]] bool inherited() const { return RecordStore::originOf(this, offset_).stamp.inherited(); }
+  [[nodiscard]] Task task() {
+    return {{is(kCalls) ? nullptr : function_.run, is(kCalls) ? function_.call : nullptr, argument_,
+             is(kDestroys) ? part<Destroyers>(kDestroys).argument : nullptr},
+            this};
+  }
+  [[nodiscard]] libpool_destroy_fn resultDestroyer() {
+    return is(kDestroys) ? part<Destroyers>(kDestroys).result : nullptr;
+  }
+  [[nodiscard]] std::int32_t priority() { return priorityNode().priority; }
+  [[nodiscard]] Group* group() { return is(kGrouped) ? membership().group : nullptr; }
+
+  // Its place in the FIFO; the segment is null once it has passed the head. Guarded by the lock of the end that it
+  // passes.
+  [[nodiscard]] Segment* segment() const { return segment_; }
+  [[nodiscard]] std::uint32_t slotIndex() const { return slotIndex_; }
+  void enterSegment(Segment& segment, std::uint32_t slotIndex) {
+    segment_ = &segment;
+    slotIndex_ = slotIndex;
+  }
+  void leaveSegment() { segment_ = nullptr; }
+
+  // Its place in the line for room, or null. Guarded by the submit lock.
+  [[nodiscard]] DeferredTask* deferral() const {
+    return (state_.load(std::memory_order_relaxed) & kDeferred) != 0 ? deferral_ : nullptr;
+  }
+  void setDeferral(DeferredTask* deferral);
+
+  Membership& membership() { return part<Membership>(kGrouped); }
+  PriorityNode& priorityNode() { return part<PriorityNode>(kHasPriority); }
+  Timing& timing() { return part<Timing>(kTimed); }
+  Series& series() { return part<Series>(kPeriodic); }
+  Expiry& expiry() { return part<Expiry>(kExpires); }
+
+  // Fetches this record's first cache line, and the last line of the record before it, which is usually queued too.
+  void prefetch() const {
+    os::prefetchForWrite(reinterpret_cast<const char*>(this) - 1);
+    os::prefetchForWrite(this);
+  }
+
+  // For users' race checkers: what comes before its run, and what comes before the report of its end.
+  [[nodiscard]] const void* startToken() const { return this; }
+  [[nodiscard]] const void* endToken() const { return &result_; }
+
+  // ---- Moving between phases ----
+
+  // Only while no other thread can reach the task.
+  void begin(Phase phase);
+
+  // False if it is no longer in `from`.
+  [[nodiscard]] bool move(Phase from, Phase to) {
+    std::uint32_t old = state_.load(std::memory_order_relaxed);
+    do {
+      if (phaseOf(old) != from) return false;
+      // Acquire and release: the record passes from one owner to the next.
+    } while (
+        !state_.compare_exchange_weak(old, withPhase(old, to), std::memory_order_acq_rel, std::memory_order_relaxed));
+    return true;
+  }
+
+  // Delayed to Queued; wakes the waiters who would run it.
+  [[nodiscard]] bool fallDue();
+
+  // Running to Delayed; false if it was asked to stop.
+  [[nodiscard]] bool awaitNextPeriod();
+
+  // Claims a waiting task; marks a running one.
+  [[nodiscard]] StopAction requestStop(Reason reason);
+
+  // ---- For the thread that runs it ----
+
+  [[nodiscard]] bool interrupted() const { return (state_.load(std::memory_order_acquire) & kInterrupted) != 0; }
+
+  // CANCELLED, or EXPIRED if the deadline was the first to interrupt.
+  [[nodiscard]] libpool_status_t stoppedOutcome() const;
+
+  // False if the interrupt came first, so that no delivery will.
+  [[nodiscard]] bool listen(ThreadScope& scope);
+  // After a listen that returned true: whether a delivery is owed.
+  [[nodiscard]] bool stopListening();
+
+  // ---- Ending, by the owner ----
+
+  void** resultSlot() { return &result_; }
+  void destroyResult();
+  [[nodiscard]] Seal seal(libpool_status_t outcome, int error, os::Text message);
+  // Unless it was abandoned, the record may be gone when this returns.
+  os::Wake publish();
+
+  // ---- As a future ----
+
+  [[nodiscard]] bool waiting() const { return phaseOf(state_.load(std::memory_order_relaxed)) <= Phase::kQueued; }
+
+  [[nodiscard]] bool queued() const { return phaseOf(state_.load(std::memory_order_relaxed)) == Phase::kQueued; }
+
+  // Waits for a Sealed task to reach Ended, because wait_idle may already have reported it.
+  [[nodiscard]] bool ended() {
+    const std::uint32_t state = state_.load(std::memory_order_acquire);
+    return (state & kEnded) != 0 || ((state & kSealed) != 0 && await(os::kForever));
+  }
+
+  // True once it has ended. False at the deadline or, for a waiter who would run it, once it is queued.
+  LIBPOOL_SLOW_PATH bool await(os::Nanos deadline, bool untilQueued = false);
+
+  [[nodiscard]] libpool_status_t outcome() const {
+    return static_cast<libpool_status_t>(state_.load(std::memory_order_relaxed) / kOutcomeUnit);
+  }
+  [[nodiscard]] void* result() const { return result_; }
+  [[nodiscard]] int error() const { return error_; }
+  [[nodiscard]] const char* message() const {
+    return outcome() == LIBPOOL_ABORTED && message_ != nullptr ? message_ : "";
+  }
+
+  libpool_status_t onDone(Done done);
+  void retain() { references_.fetch_add(1, std::memory_order_relaxed); }
+  void release();
+
+ private:
+  static constexpr std::uint32_t kPhaseMask = 3;
+  static constexpr std::uint32_t kSealed = 1 << 2;
+  static constexpr std::uint32_t kEnded = 1 << 3;
+  static constexpr std::uint32_t kSleepers = 1 << 4;
+  static constexpr std::uint32_t kHelperSleeps = 1 << 5;  // one of the sleepers would run it
+  static constexpr std::uint32_t kDoneTaken = 1 << 6;     // on_done was called
+  static constexpr std::uint32_t kHasDone = 1 << 7;       // and done_ is written
+  static constexpr std::uint32_t kAbandoned = 1 << 8;     // no reference is left
+  static constexpr std::uint32_t kListening = 1 << 9;     // listener_ is written
+  static constexpr std::uint32_t kStopAsked = 1 << 10;
+  static constexpr std::uint32_t kInterrupted = 1 << 11;
+  static constexpr std::uint32_t kExpired = 1 << 12;
+  static constexpr std::uint32_t kDeferred = 1 << 13;     // deferral_ is written
+  static constexpr std::uint32_t kOutcomeUnit = 1 << 16;  // from Sealed on
+
+  static Phase phaseOf(std::uint32_t state) { return static_cast<Phase>(state & kPhaseMask); }
+  static std::uint32_t withPhase(std::uint32_t state, Phase phase) {
+    return (state & ~kPhaseMask) | static_cast<std::uint32_t>(phase);
+  }
+
+  template <typename Part>
+  static constexpr std::size_t sizeIf(unsigned present) {
+    return present != 0 ? (sizeof(Part) + RecordStore::kUnit - 1) / RecordStore::kUnit * RecordStore::kUnit : 0;
+  }
+
+  // The size of a record with these parts.
+  static constexpr std::size_t sizeWith(unsigned traits) {
+    return sizeIf<TaskRecord>(1) + sizeIf<Destroyers>(traits & kDestroys) + sizeIf<Membership>(traits & kGrouped) +
+           sizeIf<PriorityNode>(traits & kHasPriority) + sizeIf<Timing>(traits & kTimed) +
+           sizeIf<Series>(traits & kPeriodic) + sizeIf<Expiry>(traits & kExpires);
+  }
+
+  void* placeOf(Trait trait) { return reinterpret_cast<char*>(this) + sizeWith(traits_ & (trait - 1U)); }
+
+  template <typename Part>
+  Part& part(Trait trait) {
+    return *std::launder(static_cast<Part*>(placeOf(trait)));
+  }
+
+  TaskRecord(RecordStore::Offset offset, const libpool_task_t& description, unsigned traits, std::uint32_t references);
+
+  // Sets `bit` unless the task is sealed, in which case it waits for Ended and returns false.
+  bool setBeforeSeal(std::uint32_t bit);
+
+  // One cache line: fresh memory is most of what a record costs.
+  union {
+    libpool_run_fn run;
+    libpool_call_fn call;
+  } function_{};
+  os::FutexWord state_{0};
+  os::Atomic<std::uint32_t> references_;
+  void* const argument_;
+  const std::uint16_t traits_;
+  const RecordStore::Offset offset_;
+  union {
+    std::uint32_t slotIndex_ = 0;  // with segment_
+    int error_;                    // from Sealed on
+  };
+  void* result_ = nullptr;
+  Done done_;  // written by the one caller who sets kDoneTaken
+  union {
+    DeferredTask* deferral_;      // while it waits for room
+    Segment* segment_ = nullptr;  // until its owner has taken it out of the queue
+    ThreadScope* listener_;       // while it runs; written by the runner while kListening is clear
+    char* message_;               // once it is sealed as ABORTED; owned
+  };
+};
+
+inline bool hasTrait(const Task& task, TaskRecord::Trait trait) {
+  return task.record != nullptr && task.record->is(trait);
+}
+
+}  // namespace libpool

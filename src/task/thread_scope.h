@@ -1,0 +1,136 @@
+// What a thread is doing for a pool.
+//
+// Scopes form a stack per thread, one for each task or callback that the thread is inside. They answer "which task am
+// I?", and show which waits could never end. Only the innermost scope changes, so a new scope sums up those outside
+// it, and no question takes a walk over them all.
+//
+// Only its own thread touches a scope, except for the fields under "Interrupts", and `pool` and `record`, which an
+// interrupter may read.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "os/checkers.h"
+#include "os/stack.h"
+#include "os/thread_slot.h"
+#include "task/interrupt_channel.h"
+#include "task/list.h"
+#include "task/pool_identity.h"
+#include "task/stacked_set.h"
+
+namespace libpool {
+
+class Group;
+class TaskRecord;
+
+class ThreadScope {
+ public:
+  enum class Role : std::uint8_t {
+    kBystander,     // in a callback that the pool does not wait for, so the pool may be gone
+    kCallback,      // in a call that may make callbacks
+    kDraining,      // the same, and no waiting task of the pool will end until this thread goes on
+    kStarting,      // in spawn_thread, whose result other submitters may be waiting for
+    kTimer,         // the timer thread, which every deadline of the pool depends on
+    kLoop,          // runs the ranges of a loop
+    kRunner,        // a worker, or a thread that runs a task inline: the pool's "own task"
+    kSerialRunner,  // the same in a serial pool, where it may run no other task
+  };
+
+  static Role runnerRole(bool serial) { return serial ? Role::kSerialRunner : Role::kRunner; }
+
+  ThreadScope(PoolIdentity& owner, Role part, TaskRecord* record = nullptr) : pool(owner), record(record), role(part) {
+    os::checkers::ignoreRaces(this, sizeof *this);
+    if (outer_ != nullptr) sumUpOuterScopes();
+    os::thread_slot::set(this);
+  }
+  ThreadScope(const ThreadScope&) = delete;
+  ThreadScope& operator=(const ThreadScope&) = delete;
+  ~ThreadScope() { os::thread_slot::set(outer_); }
+
+  // ---- Questions about the calling thread. Their pointers are only compared, so a pool may be gone. ----
+
+  static ThreadScope* innermost() { return static_cast<ThreadScope*>(os::thread_slot::get()); }
+
+  // The scope of the innermost task or loop body that is running, or null.
+  static ThreadScope* runningTask() {
+    ThreadScope* scope = innermost();
+    return scope == nullptr || scope->running ? scope : scope->outerRunning_;
+  }
+
+  static bool inside(const PoolIdentity* pool);
+  static bool inside(const PoolIdentity* pool, Role role);
+  static bool insideAnyPool(Role role);
+  // The pool of all the thread's scopes; null if there are none, or several pools.
+  static const PoolIdentity* onlyPool();
+
+  // Whether that task, or a member of that group, cannot end until this thread goes on.
+  static bool holdsUp(const TaskRecord& record);
+  static bool holdsUpMemberOf(const Group& group);
+
+  // -1 unless the thread is a worker of its innermost scope's pool.
+  static std::int32_t workerIndex();
+  void becomeWorker(std::int32_t index) {
+    workerOf_ = &pool;
+    workerIndex_ = index;
+  }
+
+  // ---- The stack that nested runs share ----
+
+  // Whether a submit may run or end a task inside the call. Those may use half of the stack.
+  static bool hasStackForInlineRun();
+  // Whether a task that this thread submits could later run inside a wait. False a little before hasStackToHelp is.
+  static bool hasStackForSubtask() { return hasStackForNextLevel(8); }
+  static bool hasStackToHelp() { return hasStackForNextLevel(16); }
+  // For a runner's scope: whether hasStackForSubtask could turn false during its run.
+  [[nodiscard]] bool isDeep();
+
+  PoolIdentity& pool;
+  TaskRecord* record;  // the record that cannot end until this scope goes on, if any
+  Role role;
+  bool running = false;  // between before_task and after_task, or in a loop's ranges
+
+  // ---- Interrupts ----
+
+  ThreadScope* leader = nullptr;  // for a loop's ranges: the calling task, whose interrupt they share
+  os::Lock listeningLock;         // for writing the next five during a run: a loop's helpers write their leader's
+  bool told = false;              // the run has learnt of its interrupt
+  bool listening = false;         // set by the first sleep or on_interrupt of a run
+  bool listensToTask = false;
+  bool listensToPool = false;
+  bool listensToLeader = false;
+  Link<ThreadScope> poolListener{this};  // guarded by the lock of the pool's stop signal
+  Link<ThreadScope> follower{this};      // guarded by the lock of the leader's interrupt
+  InterruptChannel interrupt;
+
+ private:
+  static unsigned bitOf(Role role) { return 1U << static_cast<unsigned>(role); }
+  // No object lies at these addresses, which are inside the pool.
+  static const void* keyOf(const PoolIdentity* pool, Role role) {
+    return reinterpret_cast<const char*>(pool) + 1 + static_cast<int>(role);
+  }
+  static bool hasStackForNextLevel(std::size_t reservedFraction);
+
+  // Whether it begins a level of nested runs.
+  [[nodiscard]] bool isRunner() const { return role >= Role::kLoop; }
+  LIBPOOL_SLOW_PATH void sumUpOuterScopes();
+  const os::Stack& stack();
+
+  ThreadScope* const outer_ = innermost();
+  const std::uintptr_t position_ = os::stackPosition();
+  ThreadScope* outermost_ = this;
+  ThreadScope* outerRunning_ = nullptr;
+  ThreadScope* outerRunner_ = nullptr;
+  const PoolIdentity* workerOf_ = nullptr;
+  std::int32_t workerIndex_ = -1;
+  std::uint8_t outerRoles_ = 0;
+  bool severalPools_ = false;
+  std::size_t largestLevel_ = 0;               // the most stack between one runner's scope and the next
+  std::array<StackedSet::Node, 3> outerKeys_;  // the next outer scope's pool and role, task, and group
+
+  // Used in the outermost scope only.
+  StackedSet heldByOuterScopes_;
+  os::Stack stack_;  // looked up at first need
+};
+
+}  // namespace libpool

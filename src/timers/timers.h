@@ -1,0 +1,95 @@
+// A pool's delays, periods and deadlines, and the state of the thread that fires them. Guarded by the submit lock.
+//
+// - The timer thread starts with the first timed task: none -> starting -> running. A failed start goes back to none.
+// - It sleeps until the earliest time, and is woken if an earlier one comes. It runs no task: a due one is queued.
+// - A record in a heap cannot be freed, because the thread that ends it first calls `forget`.
+// - A delayed task that someone has claimed stays counted until that thread calls `takeOver`.
+#pragma once
+
+#include "absl/functional/function_ref.h"
+#include "os/thread.h"
+#include "timers/timer_heap.h"
+
+namespace libpool {
+
+class Timers {
+ public:
+  // What the timer thread should do next.
+  struct Next {
+    enum Kind { kExpire, kRetryStart, kAdmit, kSleep } kind;
+    TaskRecord* record = nullptr;  // taken out of its heap
+    bool sorted = false;           // it may now be known that nothing is due
+  };
+
+  explicit Timers(os::BlockStock& blocks)
+      : delays_(&Timing::delayPosition, blocks), deadlines_(&Timing::deadlinePosition, blocks) {}
+
+  [[nodiscard]] std::uint64_t delayedCount() const { return delayed_; }
+  [[nodiscard]] bool empty() const { return delays_.empty() && deadlines_.empty(); }
+  [[nodiscard]] bool anyMayBeDue() const { return os::hasPassed(delays_.earliest()); }
+
+  // ---- Tasks ----
+
+  // Makes room for `add`. False on exhaustion.
+  [[nodiscard]] bool reserve(const TaskRecord& record);
+  void add(TaskRecord& record, os::Nanos submitted, os::Nanos due, os::Nanos deadline);
+  // Has a periodic task wait for its next run.
+  void repeat(TaskRecord& record, os::Nanos started);
+  // Delayed to Queued; false if someone has claimed it.
+  [[nodiscard]] bool fallDue(TaskRecord& record);
+  // Stops counting a delayed task that the caller has claimed.
+  void takeOver(TaskRecord& record);
+  // Once for each task, by the thread that ends it.
+  void forget(TaskRecord& record);
+
+  // ---- Emptying. None of these may overlap an `add` or a `repeat` of the kind that it takes. ----
+
+  // Claims the earliest delayed task, or returns null. Drops `lock` for a while if distant timers must be sorted first.
+  TaskRecord* claimEarliest(os::Lock& lock) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock);
+  TaskRecord* takeAnyDeadline() { return deadlines_.empty() ? nullptr : &deadlines_.popAny(); }
+  TaskRecord* takePeriodic() { return series_.popFront(); }
+  // Takes a task that is due after `time`, or returns null. `dueFrom` is the search's own, and starts as SIZE_MAX. May
+  // drop `lock` for a while.
+  TaskRecord* takeDueAfter(os::Nanos time, std::size_t& dueFrom, os::Lock& lock) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock);
+
+  // ---- Retrying the start of a worker, with back-off ----
+
+  [[nodiscard]] bool startRetryIsScheduled() const { return startRetryAt_ != os::kForever; }
+  void scheduleStartRetry();
+  void resetStartBackOff() { startRetryDelay_ = 0; }
+
+  // ---- The thread ----
+
+  [[nodiscard]] bool hasThread() const { return thread_ != ThreadState::kNone; }
+  [[nodiscard]] bool threadIsRunning() const { return thread_ == ThreadState::kRunning; }
+  // Waits out another thread's start, with `lock` dropped. False if the start is the calling thread's own.
+  bool awaitThreadStart(os::Lock& lock) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock);
+  void beginThreadStart();
+  void endThreadStart(bool started);
+
+  // `time` is the latest reading of the clock, which this may renew. A due task is admitted only if `reserveInQueue`.
+  Next next(os::Nanos& time, absl::FunctionRef<bool()> reserveInQueue);
+  void sleepAndUnlock(os::Nanos time, os::Lock& lock) ABSL_UNLOCK_FUNCTION(lock);
+  void wakeThread() { wakeThreadBy(0); }
+
+ private:
+  enum class ThreadState { kNone, kStarting, kRunning };
+
+  void insert(TimerHeap& heap, os::Nanos time, TaskRecord& record, os::Nanos now);
+  void wakeThreadBy(os::Nanos time);
+
+  TimerHeap delays_;
+  TimerHeap deadlines_;
+  List<TaskRecord> series_;  // periodic tasks that shutdown has yet to cancel
+  std::uint64_t delayed_ = 0;
+  std::uint64_t added_ = 0;
+  os::Nanos startRetryAt_ = os::kForever;
+  os::Nanos startRetryDelay_ = 0;
+  ThreadState thread_ = ThreadState::kNone;
+  os::ThreadId starter_;
+  os::Nanos sleepsUntil_ = 0;  // 0: the thread is awake
+  os::Event changed_;
+  os::Event startDecided_;
+};
+
+}  // namespace libpool

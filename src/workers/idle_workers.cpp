@@ -1,0 +1,70 @@
+#include "workers/idle_workers.h"
+
+namespace libpool {
+
+namespace {
+
+// Keeps away from the queue for that long, and says whether the others went through it too fast to need help.
+bool othersAreFast(const FinishCounts& finishes, os::Nanos pause) {
+  const std::uint64_t before = finishes.total();
+  const os::Nanos start = os::now();
+  if (pause <= SpinAdvisor::kLongestSpinAside) {
+    os::spinFor(pause);
+  } else {
+    os::sleepUntil(start + pause);
+  }
+  return static_cast<os::Nanos>(finishes.total() - before) * SpinAdvisor::kTinyTask > os::now() - start;
+}
+
+}  // namespace
+
+std::uint32_t IdleWorkers::setToken(Worker& worker, std::uint32_t token) {
+  const std::uint32_t change = token - std::exchange(worker.searchToken, token);
+  // Acquire: pairs with the write in signalWork.
+  return searchers_.fetch_add(change, std::memory_order_acq_rel) + change;
+}
+
+bool IdleWorkers::claimRole(Worker& worker, std::uint32_t role) {
+  std::uint32_t old = searchers_.load(std::memory_order_relaxed);
+  do {
+    if (((old - worker.searchToken) & role) != 0) return false;
+  } while (!searchers_.compare_exchange_weak(old, old - worker.searchToken + role, std::memory_order_acq_rel,
+                                             std::memory_order_relaxed));
+  worker.searchToken = role;
+  return true;
+}
+
+void IdleWorkers::addSleeper(Worker& worker) {
+  assert(!worker.idleLink.linked());
+  setToken(worker, 0);
+  worker.woken.close();
+  sleepers_.pushFront(worker.idleLink);
+  searchers_.fetch_or(kHasSleepers, std::memory_order_relaxed);
+}
+
+void IdleWorkers::removeSleeper(Worker& worker) {
+  worker.idleLink.unlink();
+  if (sleepers_.empty()) searchers_.fetch_and(~kHasSleepers, std::memory_order_relaxed);
+}
+
+os::Wake IdleWorkers::wake(Worker* worker) {
+  if (worker == nullptr) return {};
+  assert(worker->searchToken == 0);
+  removeSleeper(*worker);
+  setToken(*worker, kWoken);
+  return worker->woken.open();
+}
+
+bool IdleWorkers::standAside(Worker& worker, const FinishCounts& finishes) {
+  os::Nanos pause = SpinAdvisor::kProbe;
+  const bool tiny = othersAreFast(finishes, pause);
+  worker.spin.probed(tiny);
+  if (!tiny) return true;
+  if (!claimRole(worker, kAside)) return false;
+  do {
+    pause = std::min(2 * pause, SpinAdvisor::kLongestAside);
+  } while (othersAreFast(finishes, pause));
+  return true;
+}
+
+}  // namespace libpool

@@ -1,0 +1,104 @@
+// A pool's workers, from their reservation to their retirement. Guarded by the submit lock.
+//
+// A worker counts from its reservation, so that no two submits start one for the same place. Its start may still fail,
+// so a task may be queued only if some worker has really started.
+#pragma once
+
+#include "workers/roster.h"
+
+namespace libpool {
+
+class WorkerSet {
+ public:
+  WorkerSet(PoolIdentity& pool, std::uint32_t maxThreads) : pool_(pool) { setMaximum(maxThreads); }
+
+  [[nodiscard]] std::uint32_t count() const { return count_; }
+  [[nodiscard]] std::uint32_t largestCount() const { return largestCount_; }
+  [[nodiscard]] bool anyStarted() const { return started_ > 0; }
+  // Notified when the first worker has started, and when a start has failed.
+  [[nodiscard]] os::Event& startDecided() { return startDecided_; }
+
+  // Whether some must leave. Relaxed: without the lock a stale answer costs one task more, or one look under the lock.
+  [[nodiscard]] bool tooMany() const { return tooMany_.load(std::memory_order_relaxed); }
+
+  void setMaximum(std::uint32_t maxThreads) {
+    maximum_ = maxThreads;
+    roster_.raiseLimit(maxThreads);
+    changeCount(0);
+  }
+
+  // Counts a worker that the caller must start or cancel. Null on exhaustion, which counts as a failed start.
+  Worker* reserve() {
+    auto* worker = os::create<Worker>(pool_, false);
+    if (worker == nullptr) {
+      countFailure();
+      return nullptr;
+    }
+    changeCount(1);
+    roster_.add(*worker);
+    worker->number = ++numbered_;
+    worker->poolSize = count_;
+    return worker;
+  }
+
+  void cancel(Worker& worker) {
+    if (worker.number == numbered_) --numbered_;
+    changeCount(-1);
+    roster_.remove(worker);
+    os::destroy(&worker);
+    startDecided_.notifyAll();
+  }
+
+  // By the starter and by the new thread, whichever gets here first.
+  void confirmStart(Worker& worker) {
+    if (std::exchange(worker.started, true)) return;
+    largestCount_ = std::max(largestCount_, worker.poolSize);
+    if (started_++ == 0) startDecided_.notifyAll();
+  }
+
+  void countFailure() { ++failures_; }
+
+  // It keeps its index until releaseIndex.
+  void retire(Worker& worker) {
+    assert(worker.started && !worker.retired);
+    worker.retired = true;
+    --started_;
+    changeCount(-1);
+  }
+
+  void releaseIndex(Worker& worker) {
+    worker.runs.addTo(ofFormerWorkers_);
+    roster_.remove(worker);
+  }
+
+  // What get_stats reports of the workers and of their tasks.
+  [[nodiscard]] libpool_stats_t stats() const {
+    libpool_stats_t stats = ofFormerWorkers_;
+    stats.threads = count_;
+    stats.largest_threads = std::max(largestCount_, count_);
+    stats.thread_failures = failures_;
+    roster_.workers().forEach([&](const Worker& worker) { worker.runs.addTo(stats); });
+    return stats;
+  }
+
+ private:
+  void changeCount(int change) {
+    count_ += static_cast<std::uint32_t>(change);
+    assert(started_ <= count_);
+    tooMany_.store(count_ > maximum_, std::memory_order_relaxed);
+  }
+
+  PoolIdentity& pool_;
+  os::Atomic<bool> tooMany_{false};
+  std::uint32_t maximum_ = 0;
+  std::uint32_t count_ = 0;
+  std::uint32_t started_ = 0;
+  std::uint32_t largestCount_ = 0;
+  std::uint32_t numbered_ = 0;
+  std::uint64_t failures_ = 0;
+  Roster roster_;
+  libpool_stats_t ofFormerWorkers_{};
+  os::Event startDecided_;
+};
+
+}  // namespace libpool
