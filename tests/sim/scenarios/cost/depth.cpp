@@ -8,7 +8,7 @@
 namespace sim {
 namespace {
 
-enum class Link { kFuture, kGroupWait, kGroupNext };
+enum class Link { kFuture, kGroupWait, kGroupNext, kSharedGroupNext };
 
 // Each level submits the next and waits for it.
 struct Chain {
@@ -18,7 +18,8 @@ struct Chain {
     Chain& chain = *static_cast<Chain*>(self);
     chain.workAtLevel.push_back(work());
     if (chain.workAtLevel.size() == kDepth) return;
-    const Group group(LIBPOOL_GROUP_COLLECT);
+    const Group own(LIBPOOL_GROUP_COLLECT);
+    const Group& group = chain.link == Link::kSharedGroupNext ? chain.shared : own;
     libpool_task_t task = {.size = sizeof task, .run = descend, .arg = self};
     if (chain.link != Link::kFuture) task.group = group.handle();
     libpool_future_t* future = nullptr;
@@ -39,11 +40,12 @@ struct Chain {
   }
 
   Link link;
+  const Group shared{LIBPOOL_GROUP_COLLECT};
   std::vector<std::uint64_t> workAtLevel{};
 };
 
 SCENARIO(nestedWaitCostsLittleMoreAtDepth, Kind::kTimed) {
-  for (const Link link : {Link::kFuture, Link::kGroupWait, Link::kGroupNext}) {
+  for (const Link link : {Link::kFuture, Link::kGroupWait, Link::kGroupNext, Link::kSharedGroupNext}) {
     Chain chain{link};
     Pool pool({.core = 1, .onlyJobs = false});
     pool.submit({.body = [&] { return settle(), Chain::descend(&chain), 0; }, .future = true}).get();
