@@ -22,9 +22,23 @@ catch2_main_dep = declare_dependency(
   dependencies: [catch2_dep, support_dep],
 )
 
+heap_meter_dep = declare_dependency(sources: files('support/heap.cpp'), dependencies: dependency('dl'))
+# The executables that have tests tagged [memory], by suite.
+memory_tests = {}
+
+subdir('unit')
 subdir('sim')
 subdir('hosts')
 subdir('cpp')
 subdir('contract')
 subdir('java')
 subdir('stress')
+
+foreach suite, program : memory_tests
+  if get_option('b_sanitize') in ['none', '']
+    test('memory', program, args: '[memory]', suite: suite, timeout: 300)
+  else
+    # A sanitizer's report still fails it. Otherwise it has measured nothing, and 77 tells Meson that it was skipped.
+    test('memory', find_program('sh'), args: ['-c', '"$0" "[memory]" && exit 77', program], suite: suite, timeout: 300)
+  endif
+endforeach

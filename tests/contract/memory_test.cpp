@@ -15,10 +15,6 @@ constexpr int64_t kStock = 3 << 20;
 // What a waiting task may cost, with its share of the queue.
 constexpr int64_t kBytesPerTask = 1024;
 
-// Under a sanitizer there is no reading to check. The tests still drive the code, and Meson lists them as skipped.
-#define CHECK_HEAP(condition) \
-  if constexpr (!kSanitized) CHECK(condition)
-
 // A way for a task to wait behind a held worker.
 struct Store {
   const char* name;

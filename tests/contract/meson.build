@@ -26,7 +26,7 @@ topics = [
   'worker_index',
 ]
 
-sources = files('heap.cpp', 'rig.cpp')
+sources = files('rig.cpp')
 foreach topic : topics
   sources += files(topic + '_test.cpp')
 endforeach
@@ -34,17 +34,13 @@ endforeach
 contract_test = executable('contract_test', sources,
   # Tests name only the fields of a task or of options that matter to them.
   cpp_args: '-Wno-missing-field-initializers',
-  dependencies: [catch2_main_dep, libpool_dep, dependency('dl')],
+  dependencies: [catch2_main_dep, heap_meter_dep, libpool_dep],
   override_options: ['optimization=0'],
 )
 
 foreach topic : topics
-  tag = '[@0@]'.format(topic)
-  if topic == 'memory' and get_option('b_sanitize') not in ['none', '']
-    # A sanitizer's report still fails it. Otherwise it has measured nothing, and 77 tells Meson that it was skipped.
-    test(topic, find_program('sh'), args: ['-c', '"$0" "$1" && exit 77', contract_test, tag], suite: 'contract',
-      timeout: 300)
-  else
-    test(topic, contract_test, args: tag, suite: 'contract', timeout: 300)
+  if topic != 'memory'
+    test(topic, contract_test, args: '[@0@]'.format(topic), suite: 'contract', timeout: 300)
   endif
 endforeach
+memory_tests += {'contract': contract_test}

@@ -16,6 +16,8 @@
 
 namespace stress {
 
+using support::Random;
+
 // A roomy pool is rarely full or short of threads, and so is fast; a tight one takes the slow paths all the time.
 inline void chooseTuning(libpool_options_t& options, bool roomy, Random& random) {
   const bool serial = (options.flags & LIBPOOL_POOL_SERIAL) != 0;

@@ -4,7 +4,13 @@
 
 #include <cstdint>
 
-namespace contract {
+#include "sanitizer.h"
+
+// Under a sanitizer there is no reading to check. The tests still drive the code, and Meson lists them as skipped.
+#define CHECK_HEAP(condition) \
+  if constexpr (!support::kSanitized) CHECK(condition)
+
+namespace support {
 
 // Measures from its construction. Only one may be in use at a time.
 class HeapMeter {
@@ -19,4 +25,4 @@ class HeapMeter {
   int64_t bytesAtStart_;
 };
 
-}  // namespace contract
+}  // namespace support

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <random>
 
-namespace stress {
+namespace support {
 
 // The same seed gives the same choices with every standard library.
 class Random {
@@ -24,4 +24,4 @@ class Random {
   std::mt19937_64 engine_;
 };
 
-}  // namespace stress
+}  // namespace support

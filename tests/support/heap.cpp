@@ -8,8 +8,6 @@
 #include <cerrno>
 #include <cstddef>
 
-#include "sanitizer.h"
-
 namespace {
 
 std::atomic<int64_t> allocationCount;
@@ -80,7 +78,7 @@ int munmap(void* pages, size_t size) noexcept {
 
 #endif
 
-namespace contract {
+namespace support {
 
 HeapMeter::HeapMeter() : allocationsAtStart_(allocationCount), bytesAtStart_(liveBytes) { peakBytes = bytesAtStart_; }
 
@@ -90,4 +88,4 @@ int64_t HeapMeter::growth() const { return liveBytes - bytesAtStart_; }
 
 int64_t HeapMeter::peakGrowth() const { return peakBytes - bytesAtStart_; }
 
-}  // namespace contract
+}  // namespace support
