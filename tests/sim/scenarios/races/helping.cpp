@@ -34,6 +34,41 @@ SCENARIO(helperRunsMembersThatArriveLate, Kind::kRace) {
   CHECK_EQ(pool.submit({.body = parent, .future = true}).get(), LIBPOOL_OK);
 }
 
+// Both workers wait for the group, and the two late members end only if they run together.
+WEIGHTED_SCENARIO(eachLateMemberWakesAHelper, Kind::kRace, 2) {
+  Pool pool(fixedPool(2));
+  const Group group;
+  Job& placeholder = pool.submit({.future = true, .group = group.handle(), .delay = kHour});
+  for (int i = 0; i < 2; ++i)
+    pool.submit({.body = [&] { return libpool_group_wait(group.handle(), LIBPOOL_FOREVER); }});
+  if (coinFlip()) settle();
+  int arrived = 0;
+  for (int i = 0; i < 2; ++i) {
+    pool.submit({.body = [&] { return ++arrived, await([&] { return arrived == 2; }), 0; }, .group = group.handle()});
+  }
+  await([&] { return arrived == 2; });
+  placeholder.cancel(false);
+  pool.awaitJobs();
+}
+
+// If the outsider gets the only result, the member is left waiting for itself.
+SCENARIO(memberLearnsOfItsDeadlockWhenAnotherTakesTheLastResult, Kind::kRace) {
+  Pool pool(fixedPool(2));
+  const Group group(LIBPOOL_GROUP_COLLECT);
+  Job& last = pool.submit({.future = true, .group = group.handle(), .delay = kHour});
+  const auto collectAsMember = [&] {
+    libpool_future_t* future = nullptr;
+    CHECK(isOneOf(libpool_group_next(group.handle(), LIBPOOL_FOREVER, &future), {LIBPOOL_OK, LIBPOOL_DEADLOCK}));
+    libpool_future_release(future);
+    return 0;
+  };
+  pool.submit({.body = collectAsMember, .group = group.handle()});
+  pool.submit({.body = [&] { return takeNext(group), 0; }});
+  if (coinFlip()) settle();
+  last.cancel(false);
+  pool.awaitJobs();
+}
+
 SCENARIO(helperRunsATaskThatFallsDue, Kind::kRace) {
   Pool pool(fixedPool(1));
   const auto parent = [&] { return pool.submit({.future = true, .delay = kMoment}).get(); };

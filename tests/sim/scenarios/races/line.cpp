@@ -11,7 +11,11 @@ namespace {
 struct FullPool : Pool {
   explicit FullPool(const PoolSpec& spec = blockingPool()) : Pool(spec) {
     occupyWorker(open);
-    fill(*this);
+    fill(*this, held());
+  }
+
+  Body held() {
+    return [this] { return await([this] { return open; }), 0; };
   }
 
   bool open = false;
@@ -83,6 +87,31 @@ WEIGHTED_SCENARIO(placeOfASubmitterThatGivesUpGoesToTheNext, Kind::kRace, 2) {
   pool.destroy();
 }
 
+SCENARIO(noNewcomerTakesTheWorkerThatAResizeAllows, Kind::kRace) {
+  FullPool pool;
+  const ThreadId blocked = spawn([&] { pool.submit({.body = pool.held()}); });
+  settle();
+  const TaskSpec newcomer = {.body = pool.held(), .whenFull = LIBPOOL_WHEN_FULL_REJECT};
+  inParallel({[&] { pool.resize(1, 2); }, [&] { CHECK_EQ(*pool.offer(newcomer).submitted, LIBPOOL_FULL); }});
+  join(blocked);
+  pool.open = true;
+  pool.destroy();
+}
+
+SCENARIO(newPolicyReachesSubmittersBehindOneThatHasItsOwn, Kind::kRace) {
+  FullPool pool;
+  const ThreadId first = spawn([&] { pool.submit({.whenFull = LIBPOOL_WHEN_FULL_BLOCK}); });
+  settle();
+  const ThreadId second = spawn([&] { CHECK_EQ(*pool.offer({}).submitted, LIBPOOL_FULL); });
+  settle();
+  CHECK_EQ(pool.reconfigure([](libpool_options_t& options) { options.when_full = LIBPOOL_WHEN_FULL_REJECT; }),
+           LIBPOOL_OK);
+  join(second);
+  pool.open = true;
+  join(first);
+  pool.destroy();
+}
+
 WEIGHTED_SCENARIO(taskInLineAgainstRoomAndEveryWayOut, Kind::kRace, 6) {
   FullPool pool;
   pool.allowDrops();
@@ -102,6 +131,20 @@ WEIGHTED_SCENARIO(taskInLineAgainstRoomAndEveryWayOut, Kind::kRace, 6) {
   if (way == 3 || way == 5) CHECK_EQ(outcome, LIBPOOL_OK);
   if (second.get() != LIBPOOL_OK) CHECK_EQ(way, 4);
   pool.settledStats();
+}
+
+WEIGHTED_SCENARIO(cancelOfATaskInLineAgainstShutdownNow, Kind::kRace, 3) {
+  FullPool pool;
+  Job& parked = park(pool);
+  std::size_t winners = 0;
+  inParallel({[&] { winners += parked.cancel(false); },
+              [&] {
+                const std::vector<Job*> reclaimed = pool.shutdownNow();
+                winners += std::count(reclaimed.begin(), reclaimed.end(), &parked);
+              }});
+  CHECK_EQ(winners, 1);
+  pool.open = true;
+  pool.destroy();
 }
 
 WEIGHTED_SCENARIO(waiterAgainstRoomForTheTaskInLine, Kind::kRace, 3) {

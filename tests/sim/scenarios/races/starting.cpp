@@ -38,6 +38,19 @@ WEIGHTED_SCENARIO(retriedStartAgainstSubmitAndShutdown, Kind::kRace, 3) {
   if (due.get() != LIBPOOL_OK) CHECK(shutsDown);
 }
 
+// A distant timer keeps the timer thread, so its leaving cannot be what ends the task.
+WEIGHTED_SCENARIO(shutdownAgainstARetriedStartThatFails, Kind::kRace, 2) {
+  Pool pool(anyPool());
+  pool.submit({.delay = kHour});
+  inject({.resource = Resource::kThread, .nth = 1, .lasting = true});
+  Job& due = pool.submit({.future = true, .delay = 1});
+  await(faultReached);
+  if (coinFlip()) pool.meddleWith([&] { pool.shutdown(); });  // inside spawn_thread, if the pool has one
+  sleep(random().below(5) * kMoment);
+  pool.shutdown();
+  CHECK_EQ(due.get(30 * kSecond), LIBPOOL_NO_THREAD);
+}
+
 // The slots are plain variables: two workers that shared one, or passed it on without ordering, would race.
 WEIGHTED_SCENARIO(successorAgainstTheIndexOfItsPredecessor, Kind::kRace, 3) {
   const std::uint32_t most = oneOrTwo();

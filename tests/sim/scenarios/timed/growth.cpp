@@ -1,4 +1,6 @@
 // How a pool grows for due tasks, and shrinks after its keep-alive.
+#include <pthread.h>
+
 #include "scenarios/timed/common.h"
 
 namespace sim {
@@ -61,6 +63,21 @@ SCENARIO(shorterKeepAliveReachesSleepingWorkers, Kind::kTimed) {
   CHECK_EQ(pool.reconfigure([](libpool_options_t& options) { options.keep_alive_ns = 5 * kSecond; }), LIBPOOL_OK);
   sleep(6 * kSecond);
   CHECK_EQ(pool.settledStats().threads, 1);
+}
+
+SCENARIO(threadsThatAreSlowToEndDoNotPileUp, Kind::kTimed) {
+  constexpr int kMost = 2;
+  Pool pool({.core = 0, .max = kMost, .keepAlive = 1});
+  const auto endSlowly = [exits = coinFlip()] {
+    atThreadExit([] { sleep(kSecond); });
+    if (exits) pthread_exit(nullptr);
+    return 0;
+  };
+  for (int i = 0; i < 16; ++i) {
+    pool.submit({.body = endSlowly, .future = true}).get();
+    sleep(kMoment);
+    CHECK(liveThreads() - 1 <= 3 * kMost + 3);
+  }
 }
 
 }  // namespace
