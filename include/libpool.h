@@ -57,10 +57,14 @@
  *   - An input struct that is larger than the library knows is accepted if the unknown tail is zero.
  *   - An output struct that is larger than the library knows has that tail zeroed.
  *   - Unknown flags and values are invalid.
+ *   - A task that on_full or reclaim is shown is a whole struct of this version. Its size is that of the oldest version
+ *     that has all the fields in use. Whoever sets a newer field in a copy of it must set size too.
  *
  * Cost
  *   - An idle pool uses no CPU, even while timers are pending.
  *   - Memory follows the tasks that have not ended and the futures that are still held.
+ *   - A busy pool keeps the memory of its largest burst for the next. It gives that back within a second of going idle,
+ *     with one wake-up.
  *   - A future that is held keeps the whole block of memory that it lies in. Later tasks use the block's free space.
  *
  * fork and exit
@@ -101,7 +105,7 @@ typedef struct libpool_group libpool_group_t;
 #endif
 #define LIBPOOL_TASK_INIT                                                                                       \
   {sizeof(libpool_task_t), LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL, \
-   0, 0, 0, 0, 0, 0, 0, 0}
+   0, 0, 0, 0, 0, 0, 0, 0, 0}
 #define LIBPOOL_OPTIONS_INIT                                                                                    \
   {sizeof(libpool_options_t), 0, 0, 0, 0, 0, 0, 0, 0, LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL,  \
    LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL, LIBPOOL_NULL}
@@ -122,6 +126,7 @@ enum {
   LIBPOOL_INTERRUPTED = 8, /* the sleeping task was asked to stop */
   LIBPOOL_EMPTY = 9,       /* the group has no member left */
   LIBPOOL_FORKED = 10,     /* the handle belongs to the parent process */
+  LIBPOOL_TOO_LATE = 11,   /* the task is no longer waiting to fall due */
 
   /* A task's outcome is how it ended: OK, NO_THREAD or one of the following. */
   LIBPOOL_FAILED = 20,    /* its function returned non-zero without having been interrupted */
@@ -228,6 +233,15 @@ typedef struct libpool_task {
   uint32_t repeat;    /* a LIBPOOL_REPEAT_ value; any but the default needs a period */
   uint32_t when_full; /* a LIBPOOL_WHEN_FULL_ value; it overrides the pool's when_full and on_full */
   uint32_t flags;     /* LIBPOOL_TASK_ bits */
+
+  /* Since 0.2. Unless this is 0, the pool copies that many bytes from arg, which must not be NULL.
+   *   - The caller's bytes may go as soon as the submit returns.
+   *   - The function, the task hooks, destroy_arg and reclaim get the copy in place of arg.
+   *   - The copy is aligned to 16 bytes, may be written, and keeps its address while the task runs.
+   *   - destroy_arg releases what the copy refers to, and never the copy itself.
+   *   - With a future, the copy stays at one address until the last release, so it can carry the task's result.
+   *   - Up to 256 bytes need no allocation once the pool is warm. More than 1 MiB is invalid. */
+  uint64_t arg_size;
 } libpool_task_t;
 
 /* ---- Creating and tuning a pool ----
@@ -245,7 +259,14 @@ typedef struct libpool_task {
 enum {
   LIBPOOL_QUEUE_FIFO = 0,     /* tasks start in submit order */
   LIBPOOL_QUEUE_PRIORITY = 1, /* tasks start in order of priority */
-  LIBPOOL_QUEUE_HANDOFF = 2   /* nothing is queued: a task needs a free worker or a new one */
+  LIBPOOL_QUEUE_HANDOFF = 2,  /* nothing is queued: a task needs a free worker or a new one */
+
+  /* For tasks that submit tasks: Java's newWorkStealingPool. No order is promised.
+   *   - What a worker's task submits to its own pool waits with that worker, which takes the newest first.
+   *   - Free workers take the oldest from the others, so no task stays behind a busy worker while another is free.
+   *   - Tasks from outside the pool are never starved.
+   *   - A queue_capacity is invalid, and so is LIBPOOL_POOL_SERIAL. All else works as on any pool. */
+  LIBPOOL_QUEUE_STEALING = 3
 };
 
 enum {
@@ -273,7 +294,7 @@ typedef struct libpool_options {
   uint32_t core_threads;   /* workers that stay when idle; if max_threads is 0 too, 0 means libpool_cpu_count() */
   uint32_t max_threads;    /* the most workers at once; 0 means core_threads */
   int64_t keep_alive_ns;   /* 0 means 60 s; use 1 for Java's 0 */
-  uint64_t queue_capacity; /* 0 means unbounded; with a hand-off queue it must be 0 */
+  uint64_t queue_capacity; /* 0 means unbounded; with a hand-off or stealing queue it must be 0 */
 
   /* Bytes of stack for each thread, on top of what the host's thread-local variables take.
    * 0 means the system's default, but at least 1 MiB. */
@@ -331,6 +352,10 @@ libpool_status_t libpool_create_single(libpool_t **pool);
 /* Creates a pool with no core threads and a hand-off queue. A max_threads of 0 means no limit.
  * Returns OK or NO_MEMORY. */
 libpool_status_t libpool_create_cached(uint32_t max_threads, libpool_t **pool);
+
+/* Creates a pool of a fixed size, with LIBPOOL_QUEUE_STEALING. 0 threads means libpool_cpu_count().
+ * Returns OK or NO_MEMORY. */
+libpool_status_t libpool_create_stealing(uint32_t threads, libpool_t **pool);
 
 /* Returns NULL if the options are valid. Otherwise returns a static sentence that names the field and the remedy. */
 const char *libpool_options_check(const libpool_options_t *options);
@@ -407,6 +432,10 @@ libpool_status_t libpool_prestart(libpool_t *pool);
  * Returns the status of a submit. */
 libpool_status_t libpool_execute(libpool_t *pool, libpool_run_fn run, void *arg);
 
+/* Submits run(copy), where copy is the pool's own copy of the size bytes at arg; see arg_size. There is no future.
+ * Returns the status of a submit. */
+libpool_status_t libpool_execute_copy(libpool_t *pool, libpool_run_fn run, const void *arg, size_t size);
+
 /* Submits call(arg, &result).
  * Returns the status of a submit. */
 libpool_status_t libpool_submit(libpool_t *pool, libpool_call_fn call, void *arg, libpool_future_t **future);
@@ -421,6 +450,7 @@ libpool_status_t libpool_schedule(libpool_t *pool, libpool_run_fn run, void *arg
 libpool_status_t libpool_submit_task(libpool_t *pool, const libpool_task_t *task, libpool_future_t **future);
 
 /* Submits the task once for each element of args, in order, with that element as its arg.
+ * With arg_size, each task gets a copy of what its element points to.
  * It stops at the first that is not accepted. Unless accepted is NULL, *accepted is set to how many were.
  * Returns OK if all were accepted, and otherwise the status of the submit that failed. */
 libpool_status_t libpool_submit_batch(libpool_t *pool, const libpool_task_t *task, void *const *args,
@@ -443,6 +473,20 @@ libpool_status_t libpool_submit_batch(libpool_t *pool, const libpool_task_t *tas
  *   NO_MEMORY  Nested loops and waits have nearly used up the stack, and no range ran. */
 libpool_status_t libpool_parallel_for(libpool_t *pool, size_t count, size_t grain,
                                       int (*body)(void *arg, size_t begin, size_t end), void *arg);
+
+/* Fork and join: calls first(first_arg) and second(second_arg), perhaps in parallel, and returns when both have.
+ *   - It works on any kind of pool, from any thread, and inside either half.
+ *   - The caller runs first. All that time, second is on offer to free workers, and the pool grows for it as for a task.
+ *     Joins alone never grow a pool beyond 256 workers or its core_threads, whichever is more.
+ *   - If no worker takes second, the caller runs it afterwards, even if first failed or threw.
+ *   - While the caller waits for second, it runs work that was forked beneath this join, and nothing else.
+ *   - It is never refused. On a serial or shut-down pool, or with no memory left, the caller runs both halves.
+ *   - The task hooks and the counters do not see it.
+ *   - Both halves see interrupts, and libpool_current(), as the ranges of libpool_parallel_for do.
+ *   - It takes stack as any recursive call does.
+ * Returns ABORTED if a half threw, or else FAILED if one returned non-zero, or else OK. */
+libpool_status_t libpool_join(libpool_t *pool, int (*first)(void *arg), void *first_arg, int (*second)(void *arg),
+                              void *second_arg);
 
 /* ---- Futures ----
  *
@@ -468,7 +512,8 @@ int libpool_future_error(libpool_future_t *future);
 /* Returns what() of the exception that aborted the task, and otherwise "". The text lasts as long as the future. */
 const char *libpool_future_message(libpool_future_t *future);
 
-/* Returns the task's arg, to tell tasks apart. destroy_arg may already have freed what it points to. */
+/* Returns the task's arg, to tell tasks apart. destroy_arg may already have freed what it points to.
+ * With arg_size it returns the pool's copy, which lasts as long as the future. */
 void *libpool_future_arg(libpool_future_t *future);
 
 /* Cancels the task.
@@ -477,6 +522,17 @@ void *libpool_future_arg(libpool_future_t *future);
  *   - A periodic task that is running ends as CANCELLED after that run.
  * Returns 1 if this call ended a waiting task, and otherwise 0. */
 int libpool_future_cancel(libpool_future_t *future, int interrupt);
+
+/* Makes a task that is not yet due fall due delay_ns from now, whether that is earlier or later; 0 or less means now.
+ *   - A periodic task's grid moves with it.
+ *   - A deadline from timeout_ns stays where it is.
+ *   - It allocates nothing.
+ * Returns OK, TOO_LATE if the task is due, running or ended, or SHUT_DOWN once the pool is shut down or being destroyed. */
+libpool_status_t libpool_future_reschedule(libpool_future_t *future, int64_t delay_ns);
+
+/* Java's getDelay.
+ * Returns the time until the task falls due, or 0 if it is not waiting to. */
+int64_t libpool_future_delay(libpool_future_t *future);
 
 /* Has done called once, with the task's outcome.
  *   - It runs on the thread that ends the task, or inside this call if the task has already ended.
@@ -497,8 +553,14 @@ void libpool_future_release(libpool_future_t *future);
  *
  * A task joins a group through its group field, and is a member until it ends. Tasks of several pools may share one. */
 
-/* Keep the futures of ended members. libpool_group_next and libpool_group_fd need this flag. */
-enum { LIBPOOL_GROUP_COLLECT = 1 << 0 };
+enum {
+  /* Keep the futures of ended members. libpool_group_next and libpool_group_fd need this flag. */
+  LIBPOOL_GROUP_COLLECT = 1 << 0,
+
+  /* The first member that ends as FAILED, ABORTED or NO_THREAD cancels the group with an interrupt.
+   * Its outcome stays the group's. */
+  LIBPOOL_GROUP_FAIL_FAST = 1 << 1
+};
 
 /* Creates an empty group.
  * Returns OK or NO_MEMORY. */
@@ -614,9 +676,10 @@ void libpool_shutdown(libpool_t *pool);
 
 /* Refuses new tasks, cancels waiting ones and interrupts running ones. It does not wait.
  * Unless reclaim is NULL, it is called inside this call for each waiting task:
- *   - Queued tasks come first, in order. Delayed ones follow, by due time.
+ *   - Queued tasks come first, in order if the queue has one. Delayed ones follow, by due time.
  *   - It takes the place of destroy_arg, and so owns the task's arg.
- *   - The task has size, run or call, arg, destroy_arg and destroy_result set. It can be submitted to another pool.
+ *   - The task has size, run or call, arg, arg_size, destroy_arg and destroy_result set. It can be submitted to another
+ *     pool. With arg_size, the bytes at arg last only until reclaim returns.
  * Returns how many waiting tasks it cancelled. */
 size_t libpool_shutdown_now(libpool_t *pool, void (*reclaim)(void *context, const libpool_task_t *task),
                             void *context);
