@@ -40,6 +40,11 @@ libpool_status_t libpool_create_cached(uint32_t max_threads, libpool_t** pool) {
   return libpool_create(&options, pool);
 }
 
+libpool_status_t libpool_create_stealing(uint32_t threads, libpool_t** pool) {
+  const libpool_options_t options{.size = sizeof options, .core_threads = threads, .queue = LIBPOOL_QUEUE_STEALING};
+  return libpool_create(&options, pool);
+}
+
 libpool_status_t libpool_get_options(libpool_t* pool, libpool_options_t* options) {
   if (!isUsable(pool) || !hasValidSize(options)) return refusal(pool);
   writeStruct(*options, unwrap(pool).liveOptions());

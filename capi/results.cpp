@@ -2,6 +2,7 @@
 #include "handles.h"
 
 #include "calls/cancel.h"
+#include "calls/reschedule.h"
 #include "calls/waits.h"
 
 using namespace libpool;
@@ -12,6 +13,8 @@ namespace {
 bool hasEnded(libpool_future_t* future) { return isUsable(future) && await(unwrap(future), 0) != LIBPOOL_TIMEOUT; }
 
 bool collects(libpool_group_t* group) { return isUsable(group) && unwrap(group).collects(); }
+
+void interruptAll(Group& group) { cancel(group, TaskRecord::Reason::kInterrupt); }
 
 TaskRecord::Reason reasonFor(int interrupt) {
   return interrupt != 0 ? TaskRecord::Reason::kInterrupt : TaskRecord::Reason::kCancel;
@@ -41,6 +44,12 @@ int libpool_future_cancel(libpool_future_t* future, int interrupt) {
   return isUsable(future) && cancel(unwrap(future), reasonFor(interrupt)) ? 1 : 0;
 }
 
+LIBPOOL_FAST_PATH libpool_status_t libpool_future_reschedule(libpool_future_t* future, int64_t delay_ns) {
+  return isUsable(future) ? reschedule(unwrap(future), delay_ns) : refusal(future);
+}
+
+int64_t libpool_future_delay(libpool_future_t* future) { return isUsable(future) ? timeUntilDue(unwrap(future)) : 0; }
+
 libpool_status_t libpool_future_on_done(libpool_future_t* future, void (*done)(void* context, libpool_status_t outcome),
                                         void* context) {
   return isUsable(future) && done != nullptr ? unwrap(future).onDone({done, context}) : refusal(future);
@@ -57,8 +66,10 @@ LIBPOOL_FAST_PATH void libpool_future_release(libpool_future_t* future) {
 
 libpool_status_t libpool_group_create(uint32_t flags, libpool_group_t** group) {
   clear(group);
-  if (group == nullptr || (flags & ~uint32_t{LIBPOOL_GROUP_COLLECT}) != 0) return LIBPOOL_INVALID;
-  if (os::watchForks()) *group = wrap(os::create<Group>(flags == LIBPOOL_GROUP_COLLECT));
+  if (group == nullptr || (flags & ~uint32_t{LIBPOOL_GROUP_COLLECT | LIBPOOL_GROUP_FAIL_FAST}) != 0)
+    return LIBPOOL_INVALID;
+  const auto onFailure = (flags & LIBPOOL_GROUP_FAIL_FAST) != 0 ? interruptAll : nullptr;
+  if (os::watchForks()) *group = wrap(os::create<Group>((flags & LIBPOOL_GROUP_COLLECT) != 0, onFailure));
   return *group != nullptr ? LIBPOOL_OK : LIBPOOL_NO_MEMORY;
 }
 

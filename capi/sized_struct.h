@@ -6,27 +6,38 @@
 #include <cstdint>
 #include <cstring>
 
+#include "libpool.h"
+
 namespace libpool::capi {
 
 // No version will be this large: such a size was never set.
 inline constexpr std::uint64_t kAbsurdSize = 1 << 16;
 
+// In version 0.1.
+template <typename Struct>
+inline constexpr std::size_t kFirstSize = sizeof(Struct);
+template <>
+inline constexpr std::size_t kFirstSize<libpool_task_t> = offsetof(libpool_task_t, arg_size);
+
 template <typename Struct>
 bool hasValidSize(const Struct* given) {
-  return given != nullptr && given->size >= sizeof(Struct) && given->size <= kAbsurdSize;
+  return given != nullptr && given->size >= kFirstSize<Struct> && given->size <= kAbsurdSize;
 }
 
 // Whether it asks for nothing that this version does not know.
 template <typename Struct>
 bool isReadable(const Struct* given) {
   if (!hasValidSize(given)) return false;
+  // A size that cuts a field in two is no version's.
+  if (given->size <= sizeof(Struct)) return given->size == sizeof(Struct) || given->size == kFirstSize<Struct>;
   const auto* bytes = reinterpret_cast<const unsigned char*>(given);
   return std::all_of(bytes + sizeof(Struct), bytes + given->size, [](unsigned char byte) { return byte == 0; });
 }
 
 template <typename Struct>
 Struct readStruct(const Struct& given) {
-  Struct copy = given;
+  Struct copy{};
+  std::memcpy(&copy, &given, given.size < sizeof(Struct) ? kFirstSize<Struct> : sizeof(Struct));
   copy.size = sizeof(Struct);
   return copy;
 }

@@ -10,29 +10,50 @@ using namespace libpool::capi;
 
 namespace {
 
-libpool_status_t check(libpool_t* pool, const libpool_task_t* task) {
-  if (!isUsable(pool) || !isReadable(task) || !isValidTask(*task, unwrap(pool).creationOptions())) return refusal(pool);
-  return task->group == nullptr || isUsable(task->group) ? LIBPOOL_OK : LIBPOOL_FORKED;
+libpool_status_t check(libpool_t* pool, const libpool_task_t& task) {
+  if (!isValidTask(task, unwrap(pool).creationOptions())) return LIBPOOL_INVALID;
+  return task.group == nullptr || isUsable(task.group) ? LIBPOOL_OK : LIBPOOL_FORKED;
 }
 
 libpool_status_t submit(libpool_t* pool, const libpool_task_t* task, libpool_future_t** future) {
   clear(future);
-  const libpool_status_t status = check(pool, task);
+  if (!isUsable(pool) || !isReadable(task)) return refusal(pool);
+  libpool_task_t whole;
+  if (ABSL_PREDICT_FALSE(task->size < sizeof whole)) task = &(whole = readStruct(*task));
+  const libpool_status_t status = check(pool, *task);
   return status == LIBPOOL_OK ? unwrap(pool).submit(*task, future) : status;
+}
+
+LIBPOOL_SLOW_PATH libpool_status_t joinInNewScope(libpool_t* pool, Half first, void* firstArg, Half second,
+                                                  void* secondArg) {
+  if (!isUsable(pool) || first == nullptr || second == nullptr) return refusal(pool);
+  libpool_status_t status = LIBPOOL_OK;
+  unwrap(pool).openJoinScope(
+      [&](ThreadScope& scope) { status = unwrap(pool).join(scope, first, firstArg, second, secondArg); });
+  return status;
 }
 
 }  // namespace
 
 LIBPOOL_FAST_PATH libpool_status_t libpool_execute(libpool_t* pool, libpool_run_fn run, void* arg) {
   if (!isUsable(pool) || run == nullptr) return refusal(pool);
-  return unwrap(pool).execute(run, nullptr, arg);
+  return unwrap(pool).execute({.run = run, .argument = arg});
+}
+
+LIBPOOL_FAST_PATH libpool_status_t libpool_execute_copy(libpool_t* pool, libpool_run_fn run, const void* arg,
+                                                        size_t size) {
+  if (!isUsable(pool) || run == nullptr || !isValidArgument(arg, size)) return refusal(pool);
+  void* argument = const_cast<void*>(arg);
+  if (size > ArgumentBuffer::kBytes)
+    return unwrap(pool).submit({.run = run, .arg = argument, .arg_size = size}, nullptr);
+  return unwrap(pool).execute({.run = run, .argument = argument, .argumentSize = size});
 }
 
 LIBPOOL_FAST_PATH libpool_status_t libpool_submit(libpool_t* pool, libpool_call_fn call, void* arg,
                                                   libpool_future_t** future) {
   clear(future);
   if (!isUsable(pool) || call == nullptr) return refusal(pool);
-  if (future == nullptr) return unwrap(pool).execute(nullptr, call, arg);
+  if (future == nullptr) return unwrap(pool).execute({.call = call, .argument = arg});
   return unwrap(pool).submit({.size = sizeof(libpool_task_t), .call = call, .arg = arg}, future);
 }
 
@@ -50,14 +71,28 @@ LIBPOOL_FAST_PATH libpool_status_t libpool_submit_task(libpool_t* pool, const li
 libpool_status_t libpool_submit_batch(libpool_t* pool, const libpool_task_t* task, void* const* args, size_t count,
                                       size_t* accepted) {
   clear(accepted);
-  if (const libpool_status_t status = check(pool, task); status != LIBPOOL_OK) return status;
-  if (args == nullptr && count > 0) return LIBPOOL_INVALID;
+  if (!isUsable(pool) || !isReadable(task) || (args == nullptr && count > 0)) return refusal(pool);
+  libpool_task_t whole = readStruct(*task);
+  whole.arg = &whole;  // the elements stand in for it
+  if (const libpool_status_t status = check(pool, whole); status != LIBPOOL_OK) return status;
+  if (whole.arg_size != 0 && std::find(args, args + count, nullptr) != args + count) return LIBPOOL_INVALID;
   size_t unwanted = 0;
-  return unwrap(pool).submitBatch(*task, args, count, accepted != nullptr ? *accepted : unwanted);
+  return unwrap(pool).submitBatch(whole, args, count, accepted != nullptr ? *accepted : unwanted);
 }
 
 libpool_status_t libpool_parallel_for(libpool_t* pool, size_t count, size_t grain,
                                       int (*body)(void* arg, size_t begin, size_t end), void* arg) {
   if (!isUsable(pool) || body == nullptr) return refusal(pool);
   return parallelFor(unwrap(pool), count, grain, body, arg);
+}
+
+LIBPOOL_FAST_PATH libpool_status_t libpool_join(libpool_t* pool, int (*first)(void* arg), void* first_arg,
+                                                int (*second)(void* arg), void* second_arg) {
+  ThreadScope* scope = ThreadScope::innermost();
+  if (ABSL_PREDICT_FALSE(scope == nullptr || scope->role != ThreadScope::Role::kJoin ||
+                         wrap(&executorOf(scope->pool)) != pool || first == nullptr || second == nullptr ||
+                         unwrap(pool).inherited())) {
+    return joinInNewScope(pool, first, first_arg, second, second_arg);
+  }
+  return unwrap(pool).join(*scope, first, first_arg, second, second_arg);
 }

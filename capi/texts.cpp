@@ -24,6 +24,7 @@ constexpr StatusText kStatuses[] = {
     STATUS(LIBPOOL_INTERRUPTED, "The task was asked to stop."),
     STATUS(LIBPOOL_EMPTY, "The group has no member left."),
     STATUS(LIBPOOL_FORKED, "The handle belongs to the parent process, so create a new one after fork."),
+    STATUS(LIBPOOL_TOO_LATE, "The task is no longer waiting to fall due."),
     STATUS(LIBPOOL_FAILED, "The task's function returned an error code."),
     STATUS(LIBPOOL_ABORTED, "The task threw an exception or ended its thread."),
     STATUS(LIBPOOL_CANCELLED, "The task or its group was cancelled."),

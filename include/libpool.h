@@ -483,6 +483,7 @@ libpool_status_t libpool_parallel_for(libpool_t *pool, size_t count, size_t grai
  *   - It is never refused. On a serial or shut-down pool, or with no memory left, the caller runs both halves.
  *   - The task hooks and the counters do not see it.
  *   - Both halves see interrupts, and libpool_current(), as the ranges of libpool_parallel_for do.
+ *   - Nested halves share one wake function, so a half that sets one must remove it before it returns or joins.
  *   - It takes stack as any recursive call does.
  * Returns ABORTED if a half threw, or else FAILED if one returned non-zero, or else OK. */
 libpool_status_t libpool_join(libpool_t *pool, int (*first)(void *arg), void *first_arg, int (*second)(void *arg),

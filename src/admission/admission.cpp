@@ -105,13 +105,26 @@ bool Admission::accept(Submission& submission, TaskRecord::Phase phase) {
       submission.refuse(LIBPOOL_CANCELLED);
       return false;
     }
-    if (record->is(TaskRecord::kTimed)) {
-      const os::Nanos due = os::later(submission.submitted, std::max<os::Nanos>(submission.description.delay_ns, 0));
-      parts_.timers.add(*record, submission.submitted, due, submission.deadline());
-    }
+    if (record->is(TaskRecord::kTimed)) addTimers(*record, submission.description, submission.submitted);
   }
   parts_.submits.accept();
   submission.status = LIBPOOL_OK;
+  return true;
+}
+
+void Admission::addTimers(TaskRecord& record, const libpool_task_t& description, os::Nanos submitted) {
+  const os::Nanos due = os::later(submitted, std::max<os::Nanos>(description.delay_ns, 0));
+  parts_.timers.add(record, submitted, due, os::later(submitted, description.timeout_ns));
+}
+
+bool Admission::tryAcceptDelayed(TaskRecord& record, const libpool_task_t& description, os::Nanos submitted) {
+  if (!parts_.lifecycle.acceptsTimers() || !parts_.timers.threadIsRunning() || deepRuns_ > 0 ||
+      record.is(TaskRecord::kGrouped) || !parts_.timers.reserve(record)) {
+    return false;
+  }
+  record.begin(TaskRecord::Phase::kDelayed);
+  addTimers(record, description, submitted);
+  parts_.submits.accept();
   return true;
 }
 
@@ -144,8 +157,8 @@ void Admission::remove(TaskRecord& record) {
   }
 }
 
-bool Admission::evict(Task& task) {
-  if (!parts_.queue.take(task, TaskRecord::Phase::kClaimed) && !line_.evict(task)) return false;
+bool Admission::evict(Task& task, ArgumentBuffer& buffer) {
+  if (!parts_.queue.take(task, buffer, TaskRecord::Phase::kClaimed) && !line_.evict(task)) return false;
   takeOverFromPool(task, TaskRecord::Phase::kQueued);
   return true;
 }

@@ -50,7 +50,7 @@ class Admission {
   // Takes a claimed task out of the queue or the line. Harmless if a worker has already met it and dropped it.
   void remove(TaskRecord& record);
   // Takes and claims the first task that waits for a worker. The caller must end it.
-  [[nodiscard]] bool evict(Task& task);
+  [[nodiscard]] bool evict(Task& task, ArgumentBuffer& buffer);
 
   // ---- The take lock is enough ----
 
@@ -61,6 +61,9 @@ class Admission {
   [[nodiscard]] bool lineIsEmpty() const { return line_.empty(); }
   // Those that wait for a worker. May be too high, never too low.
   [[nodiscard]] std::uint64_t waitingTasks() const { return parts_.queue.size() + line_.deferredCount(); }
+
+  // For a delayed task, which needs no room. False if it needs planning after all.
+  bool tryAcceptDelayed(TaskRecord& record, const libpool_task_t& description, os::Nanos submitted);
 
   // False if the next task needs planning.
   LIBPOOL_SLOW_PATH bool reopenFastPath();
@@ -87,6 +90,7 @@ class Admission {
   Step plan(Submission& submission);
   Step planPlace(Submission& submission);
   Step planWorker(Submission& submission, Worker& worker);
+  void addTimers(TaskRecord& record, const libpool_task_t& description, os::Nanos submitted);
   bool accept(Submission& submission, TaskRecord::Phase phase);
   bool acceptIntoQueue(Submission& submission, Wakes& wakes);
 

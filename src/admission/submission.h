@@ -32,8 +32,8 @@ struct Wakes {
 
 struct Submission {
   Submission(const libpool_task_t& given, TaskRecord* record, bool hasFuture)
-      : description(given),
-        task{{given.run, given.call, given.arg, given.destroy_arg}, record},
+      : description(withOldestSize(given)),
+        task(record != nullptr ? record->task() : Task{Callable::of(given)}),
         group(record != nullptr ? record->group() : nullptr),
         submitted(has(TaskRecord::kTimed) ? os::now() : 0),
         awaitable(hasFuture || group != nullptr),
@@ -73,6 +73,7 @@ struct Submission {
   Wakes wakes;
   Worker* worker = nullptr;
   Task victim;
+  ArgumentBuffer victimsArgument;
   std::uint32_t ticket = 0;
   bool spins = false;
 

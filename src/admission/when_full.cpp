@@ -49,7 +49,9 @@ Step Admission::planDiscardOldest(Submission& submission) {
   if (!parts_.queue.prepareVictim()) return Step::kPlanAgain;
   // The newcomer is queued first, so that it is a candidate too. No worker can take it in between.
   if (!acceptIntoQueue(submission, submission.wakes)) return Step::kDone;
-  if (!parts_.queue.takeVictim(parts_.limits.freeForOrdinaryTasks(load()), submission.victim)) return Step::kDone;
+  if (!parts_.queue.takeVictim(parts_.limits.freeForOrdinaryTasks(load()), submission.victim,
+                               submission.victimsArgument))
+    return Step::kDone;
   takeOverFromPool(submission.victim, TaskRecord::Phase::kQueued);
   return Step::kDiscard;
 }

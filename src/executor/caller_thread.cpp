@@ -10,26 +10,40 @@ void Executor::carryOut(const TaskRecord::StopAction& action, libpool_status_t o
   if (action.listener != nullptr) interrupts::deliver(*action.listener);
   if (action.claimed == nullptr) return;
   Executor& pool = executorOf(*action.claimed->pool());
-  Pin pin = pool.takeOverFromPool(*action.claimed, action.from, false);
+  Pin pin;
+  {
+    os::Wake wake;
+    const os::Locked locked(pool.submitLock_);
+    pool.takeOverFromPool(*action.claimed, action.from, false);
+    // With no callback to make, one hold of the lock is enough. A pool that is closing may have to terminate.
+    if (outcome == LIBPOOL_CANCELLED && pool.lifecycle_.acceptsTimers() && action.claimed->tryEndSilently(wake)) {
+      pool.submits_.endAsCancelled();
+      if (pool.lifecycle_.idleIsAwaited()) pool.announceProgress();
+      return;
+    }
+    pin = pool.lifecycle_.pin();
+  }
   tryFinally([&] { pool.endOnCallerThread(action.claimed->task(), outcome); }, [&] { pool.unpin(std::move(pin)); });
 }
 
 void Executor::runClaimed(TaskRecord& record) {
-  Pin pin = takeOverFromPool(record, TaskRecord::Phase::kQueued, true);
+  submitLock_.lock();
+  takeOverFromPool(record, TaskRecord::Phase::kQueued, true);
+  Pin pin = lifecycle_.pin();
+  submitLock_.unlock();
   tryFinally([&] { runOnCallerThread(record.task()); }, [&] { unpin(std::move(pin)); });
 }
 
-Pin Executor::takeOverFromPool(TaskRecord& record, TaskRecord::Phase from, bool runs) {
-  const os::Locked locked(submitLock_);
+void Executor::takeOverFromPool(TaskRecord& record, TaskRecord::Phase from, bool runs) {
+  if (LocalWork* work = record.is(TaskRecord::kLocal) ? record.residence().work : nullptr) {
+    if (work->remove(record)) return submits_.beginOnCallerThread();
+  } else if (from == TaskRecord::Phase::kQueued) {
+    const os::Locked bothLocked(takeLock_);
+    admission_.remove(record);
+  }
   // A task that goes on to run keeps its deadline and its period.
   admission_.takeOverFromPool(runs ? Task{} : Task{.record = &record}, from);
-  if (from == TaskRecord::Phase::kQueued) {
-    takeLock_.lock();
-    admission_.remove(record);
-    takeLock_.unlock();
-    if (!admission_.lineIsEmpty()) serveLine();
-  }
-  return lifecycle_.pin();
+  if (!admission_.lineIsEmpty()) serveLine();
 }
 
 // For these two, the caller holds a pin, and the task is counted as on its thread.
@@ -46,7 +60,7 @@ void Executor::runOnCallerThread(const Task& task) {
     countIfDeep(-1);
     runner_.markFree(context);
   };
-  runner_.countAsRunning(context, task);
+  runner_.countAsRunning(context);
   runner_.run(context, task);
 }
 
@@ -57,29 +71,21 @@ void Executor::endOnCallerThread(const Task& task, libpool_status_t outcome, Rec
 }
 
 // Ends each task that `evict` takes over, and returns how many. `evict` is called under the submit lock.
-std::size_t Executor::drain(absl::FunctionRef<bool(Task&)> evict, libpool_status_t outcome, Reclaim reclaim) {
+std::size_t Executor::drain(absl::FunctionRef<bool(Task&, ArgumentBuffer&)> evict, libpool_status_t outcome,
+                            Reclaim reclaim) {
   std::size_t ended = 0;
   repeatWhile([&] {
     Task task;
+    ArgumentBuffer buffer;
     submitLock_.lock();
-    const bool evicted = evict(task);
+    const bool evicted = evict(task, buffer);
     submitLock_.unlock();
     if (!evicted) return false;
-    if (!hasTrait(task, TaskRecord::kLoopHelper)) ++ended;
+    ++ended;
     endOnCallerThread(task, outcome, reclaim);
     return true;
   });
   return ended;
-}
-
-bool Executor::whileRunning(absl::FunctionRef<void(const libpool_options_t& live)> body) {
-  submitLock_.lock();
-  Pin pin = lifecycle_.running() ? lifecycle_.pin() : Pin();
-  const libpool_options_t live = limits_.options();
-  submitLock_.unlock();
-  if (!pin) return false;
-  whilePinned(std::move(pin), ThreadScope::Role::kCallback, [&] { body(live); });
-  return true;
 }
 
 void Executor::whilePinned(Pin pin, ThreadScope::Role role, absl::FunctionRef<void()> body) {

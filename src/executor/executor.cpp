@@ -51,7 +51,10 @@ libpool_status_t Executor::reconfigure(const libpool_options_t& options) {
     submitLock_.giveWay();
   }
   submitLock_.unlock();
-  whilePinned(std::move(pin), ThreadScope::Role::kCallback, [&] { growForWaitingTasks(); });
+  whilePinned(std::move(pin), ThreadScope::Role::kCallback, [&] {
+    growForWaitingTasks();
+    callForThief(false);
+  });
   return LIBPOOL_OK;
 }
 
@@ -63,8 +66,17 @@ libpool_stats_t Executor::stats() {
   submits_.addTo(stats);
   runner_.callerCounts().runs.addTo(stats);
   const os::Locked bothLocked(takeLock_);
-  stats.queued = admission_.waitingTasks() - queue_.loopHelpers();
+  stats.queued = admission_.waitingTasks();
+  board_.addTo(stats);
   return stats;
+}
+
+std::uint32_t Executor::loopWidth() {
+  if (!lifecycle_.running()) return 0;
+  if (hasFlag(creationOptions_, LIBPOOL_POOL_SERIAL)) return 1;
+  // The caller stands in for one worker. A pool grows beyond its core only while there are CPUs to gain.
+  const Sizes sizes = limits_.sizes();
+  return std::max(sizes.max > sizes.core ? std::clamp(cpus_.get(), sizes.core, sizes.max) : sizes.max, 2U);
 }
 
 bool Executor::hasFreeWorker() {

@@ -2,7 +2,8 @@
 //
 // The components decide and keep count. The executor takes the locks, and does what blocks or calls users' code.
 //
-// Lock order: submit lock, take lock, then a group's lock or a stock of blocks. No callback runs under any.
+// Lock order: submit lock, take lock, a thread's local work, then a group's lock or a stock of blocks. No callback runs
+// under any.
 //
 // Invariants
 // 1. An accepted task is counted in one place until it ends; see task_counts.h. A waiting task that someone has claimed
@@ -18,6 +19,7 @@
 #include "admission/admission.h"
 #include "os/cpu_count.h"
 #include "running/task_runner.h"
+#include "stealing/join.h"
 #include "workers/departures.h"
 
 namespace libpool {
@@ -35,17 +37,26 @@ class Executor : public PoolIdentity {
   libpool_status_t reconfigure(const libpool_options_t& options);
   libpool_stats_t stats();
   bool hasFreeWorker();
-  [[nodiscard]] std::uint32_t cpuCount() { return cpus_.get(); }
+  // How many threads a loop should use, its caller among them. 0 if the pool is shut down.
+  std::uint32_t loopWidth();
 
   // ---- fast_paths.h ----
-  libpool_status_t execute(libpool_run_fn run, libpool_call_fn call, void* argument);
+  libpool_status_t execute(const Callable& callable);
+  // For a join that is nested in `scope`.
+  libpool_status_t join(ThreadScope& scope, Half first, void* firstArgument, Half second, void* secondArgument);
 
   // ---- submitting.cpp ----
   LIBPOOL_FAST_PATH libpool_status_t submit(const libpool_task_t& description, libpool_future_t** future);
   LIBPOOL_FAST_PATH libpool_status_t submitBatch(libpool_task_t description, void* const* arguments, std::size_t count,
                                                  std::size_t& accepted);
-  // Queues a task that is never refused, hooked or counted. `helper` stays null if it cannot.
-  void addLoopHelper(libpool_run_fn run, void* argument, TaskRecord*& helper, bool& mayAddMore);
+
+  // ---- stealing.cpp ----
+  // Calls `body` in a new scope for joins.
+  LIBPOOL_SLOW_PATH void openJoinScope(absl::FunctionRef<void(ThreadScope&)> body);
+
+  // ---- timer_thread.cpp ----
+  // Moves a delayed task to any time, if it has not fallen due by `now`.
+  bool moveTimer(TaskRecord& record, os::Nanos now, os::Nanos due);
 
   // ---- workers.cpp ----
   libpool_status_t prestart();
@@ -55,8 +66,6 @@ class Executor : public PoolIdentity {
   static void carryOut(const TaskRecord::StopAction& action, libpool_status_t outcome);
   // Runs a task that this thread has moved from Queued to Running.
   void runClaimed(TaskRecord& record);
-  // Calls `body` with the pool pinned, and returns true, unless the pool has been shut down.
-  bool whileRunning(absl::FunctionRef<void(const libpool_options_t& live)> body);
 
   // ---- termination.cpp ----
   libpool_status_t waitIdle(os::Nanos timeout);
@@ -66,7 +75,10 @@ class Executor : public PoolIdentity {
   void destroy();
 
  private:
+  enum class FirstTry { kNotMade, kCollided, kFoundNothing };
+
   // ---- fast_paths.h ----
+  bool tryQueueLocally(LocalWork& own, const Task& task);
   bool tryQueueAtOnce(const Task& task);
   os::Wake enqueue(const Task& task) ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
   bool takeNextAndUnlock(RunContext& context, Task& task) ABSL_UNLOCK_FUNCTION(takeLock_);
@@ -76,7 +88,7 @@ class Executor : public PoolIdentity {
                                            libpool_future_t** future);
   Step plan(Submission& submission);
   bool carryOutStep(Submission& submission);
-  bool admitDueAndUnlock(TaskRecord& record) ABSL_UNLOCK_FUNCTION(submitLock_);
+
   LIBPOOL_SLOW_PATH Wakes serveLine() ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
 
   // ---- workers.cpp ----
@@ -92,11 +104,20 @@ class Executor : public PoolIdentity {
 
   // ---- searching.cpp ----
 
-  LIBPOOL_SLOW_PATH bool awaitTask(RunContext& context, Task& task, bool collided);
+  LIBPOOL_SLOW_PATH bool awaitTask(RunContext& context, Task& task, FirstTry firstTry);
+  bool lookForTask(RunContext& context, Task& task, bool eagerly = false);
+  void passSearchOn(Worker& worker);
   bool spinForTask(RunContext& context, Task& task);
-  bool park(Worker& worker, bool leavesQueueToOthers = false);
+  bool park(RunContext& context, bool leavesQueueToOthers = false);
+
+  // ---- stealing.cpp ----
+  LIBPOOL_SLOW_PATH bool getTaskWhileBusy(RunContext& context, Task& task);
+  bool steal(RunContext& context, Task& task);
+  bool handBackLocalTasks(RunContext& context);
+  LIBPOOL_SLOW_PATH void callForThief(bool afterPush);
 
   // ---- timer_thread.cpp ----
+  void admitDueAndUnlock(TaskRecord& record) ABSL_UNLOCK_FUNCTION(submitLock_);
   bool startTimerThread(bool replacesThisThread);
   void runTimerThread();
   bool fireNextTimer(os::Nanos& time);
@@ -105,8 +126,10 @@ class Executor : public PoolIdentity {
   // ---- caller_thread.cpp ----
   LIBPOOL_FAST_PATH void runOnCallerThread(const Task& task);
   LIBPOOL_FAST_PATH void endOnCallerThread(const Task& task, libpool_status_t outcome, Reclaim reclaim = {});
-  Pin takeOverFromPool(TaskRecord& record, TaskRecord::Phase from, bool runs);
-  std::size_t drain(absl::FunctionRef<bool(Task&)> evict, libpool_status_t outcome, Reclaim reclaim = {});
+  void takeOverFromPool(TaskRecord& record, TaskRecord::Phase from, bool runs)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
+  std::size_t drain(absl::FunctionRef<bool(Task&, ArgumentBuffer&)> evict, libpool_status_t outcome,
+                    Reclaim reclaim = {});
   void whilePinned(Pin pin, ThreadScope::Role role, absl::FunctionRef<void()> body);
   LIBPOOL_SLOW_PATH void unpin(Pin pin, bool mayStartWorker = true);
 
@@ -126,6 +149,7 @@ class Executor : public PoolIdentity {
   const bool spins_ = launcher_.parallel();
   os::CachedCpuCount cpus_;
   const bool byPriority_ = creationOptions_.queue == LIBPOOL_QUEUE_PRIORITY;
+  const bool stealing_ = creationOptions_.queue == LIBPOOL_QUEUE_STEALING;
   const ThreadScope::Role runnerRole_ = ThreadScope::runnerRole(hasFlag(creationOptions_, LIBPOOL_POOL_SERIAL));
   const unsigned recordTraits_ = (byPriority_ ? TaskRecord::kHasPriority : 0) | (spins_ ? TaskRecord::kSpins : 0);
 
@@ -136,14 +160,15 @@ class Executor : public PoolIdentity {
   // The workers' cache line, which also holds the queue's head.
   alignas(os::kCacheLine) os::Lock takeLock_ ABSL_ACQUIRED_AFTER(submitLock_);
   FinishCounts finishes_;
-  TaskQueue queue_{byPriority_};
+  TaskQueue queue_{records_->blocks(), byPriority_};
 
   // Each of these says which of its functions need which lock.
-  IdleWorkers idle_;
+  IdleWorkers idle_{records_->blocks()};
+  alignas(os::kCacheLine) WorkBoard board_{records_->blocks(), finishes_};
   Lifecycle lifecycle_;
-  WorkerSet workers_{*this, creationOptions_.max_threads};
+  WorkerSet workers_{*this, creationOptions_, board_};
   Departures departures_{workers_, launcher_};
-  Limits limits_ ABSL_GUARDED_BY(submitLock_){creationOptions_};
+  Limits limits_{creationOptions_};
   alignas(os::kCacheLine) Timers timers_ ABSL_GUARDED_BY(submitLock_){records_->blocks()};
   bool rescuing_ ABSL_GUARDED_BY(submitLock_) = false;
   Admission admission_{

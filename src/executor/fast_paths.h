@@ -5,9 +5,62 @@
 
 namespace libpool {
 
-inline libpool_status_t Executor::execute(libpool_run_fn run, libpool_call_fn call, void* argument) {
-  if (ABSL_PREDICT_TRUE(!byPriority_ && tryQueueAtOnce({{run, call, argument}}))) return LIBPOOL_OK;
-  return submit({.size = sizeof(libpool_task_t), .run = run, .call = call, .arg = argument}, nullptr);
+// Where this thread's submits to `pool` wait, if it is a busy worker of that stealing pool.
+inline LocalWork* ownWorkIn(const PoolIdentity& pool) {
+  const ThreadScope* scope = ThreadScope::innermost();
+  return scope != nullptr && &scope->pool == &pool ? scope->ownWork : nullptr;
+}
+
+// The argument fits an ArgumentBuffer.
+inline libpool_status_t Executor::execute(const Callable& callable) {
+  LocalWork* own = stealing_ ? ownWorkIn(*this) : nullptr;
+  if (ABSL_PREDICT_TRUE(own != nullptr ? tryQueueLocally(*own, {callable})
+                                       : !byPriority_ && tryQueueAtOnce({callable})))
+    return LIBPOOL_OK;
+  return submit(
+      {.run = callable.run, .call = callable.call, .arg = callable.argument, .arg_size = callable.argumentSize},
+      nullptr);
+}
+
+inline bool Executor::tryQueueLocally(LocalWork& own, const Task& task) {
+  os::checkers::release(startToken(*this, task));
+  const LocalWork::Pushed pushed = own.offer([this, &own, task] {
+    LocalWork::Tasks& tasks = own.tasks();
+    // Read under the lock that shutdownNow takes before it evicts: it either finds this task, or is seen here.
+    if (ABSL_PREDICT_FALSE(!lifecycle_.running() || !tasks.own.reserve())) return false;
+    if (task.record != nullptr) {
+      task.record->residence().work = &own;
+      if (task.record->is(TaskRecord::kGrouped) && !task.record->group()->join(*task.record)) {
+        task.record->residence().work = nullptr;
+        return false;
+      }
+    }
+    tasks.accepted.add(1);
+    tasks.own.push(task);
+    return true;
+  });
+  if (ABSL_PREDICT_FALSE(pushed == LocalWork::Pushed::kYesAndWorkerWanted)) callForThief(true);
+  return pushed != LocalWork::Pushed::kNo;
+}
+
+inline libpool_status_t Executor::join(ThreadScope& scope, Half first, void* firstArgument, Half second,
+                                       void* secondArgument) {
+  LocalWork* own = scope.forks;
+  if (ABSL_PREDICT_FALSE(own == nullptr)) {
+    const libpool_status_t status = callHalf(first, firstArgument);
+    return std::max(status, callHalf(second, secondArgument));
+  }
+  Fork fork;  // NOLINT(cppcoreguidelines-pro-type-member-init): the rest is written when it is needed
+  fork.function = second;
+  fork.argument = secondArgument;
+  fork.scope = &scope;
+  const bool workerWanted = own->pushFork(fork);
+  absl::Cleanup whileExiting = [&] { abandonFork(fork, *own); };
+  if (ABSL_PREDICT_FALSE(workerWanted)) callForThief(true);
+  const libpool_status_t status = callHalf(first, firstArgument);
+  std::move(whileExiting).Cancel();
+  return std::max(status, ABSL_PREDICT_TRUE(own->popFork(fork)) ? callHalf(fork.function, fork.argument)
+                                                                : awaitStolenFork(fork, *own, spins_));
 }
 
 // Touches nothing of the pool after the unlock: by then the task may have run, and destroyed the pool.
@@ -39,7 +92,7 @@ inline bool Executor::takeNextAndUnlock(RunContext& context, Task& task) {
   const bool servesLine = admission_.lineNeedsServing();
   // Read under the lock that shutdownNow takes for each eviction: no task starts behind one that was handed back.
   const bool mustLeave = stopSignal().raised() || workers_.tooMany();
-  context.busy = !mustLeave && queue_.take(task, TaskRecord::Phase::kRunning);
+  context.busy = !mustLeave && queue_.take(task, context.worker->argument, TaskRecord::Phase::kRunning);
   takeLock_.unlock();
   if (ABSL_PREDICT_FALSE(servesLine)) {
     submitLock_.lock();

@@ -3,34 +3,51 @@
 
 namespace libpool {
 
-// After a first try that `collided` at the take lock, or found no task. False when the worker has retired.
-bool Executor::awaitTask(RunContext& context, Task& task, bool collided) {
+// Runs any forks that it steals on the way. False when the worker has retired.
+bool Executor::awaitTask(RunContext& context, Task& task, FirstTry firstTry) {
   Worker& worker = *context.worker;
-  if (collided && spins_ && worker.spin.probeIsDue()) {
+  if (firstTry == FirstTry::kCollided && spins_ && worker.spin.probeIsDue()) {
     runner_.markFree(context);
-    if (!idle_.standAside(worker, finishes_) && !park(worker, true)) return false;
+    if (!idle_.standAside(worker, finishes_) && !park(context, true)) return false;
   }
-  bool found = false;
-  if (collided) {
-    spins_ ? takeLock_.lockEagerly() : takeLock_.lock();
-    found = takeNextAndUnlock(context, task);
+  for (;; firstTry = FirstTry::kNotMade) {
+    if (context.scope.ownWork == nullptr || !getTaskWhileBusy(context, task)) {
+      bool found = firstTry == FirstTry::kFoundNothing
+                       ? steal(context, task)
+                       : lookForTask(context, task, firstTry == FirstTry::kCollided && spins_);
+      while (!found && !spinForTask(context, task)) {
+        if (!park(context)) return false;
+        found = lookForTask(context, task);
+      }
+      if (stealing_) context.scope.ownWork = worker.localWork;
+      passSearchOn(worker);
+    }
+    Fork* fork = std::exchange(context.stolenFork, nullptr);
+    if (fork == nullptr) return true;
+    runStolenFork(*fork, *worker.localWork, [&] { runner_.markFree(context); });
   }
-  while (!found && !spinForTask(context, task)) {
-    if (!park(worker)) return false;
-    takeLock_.lock();
-    found = takeNextAndUnlock(context, task);
-  }
+}
 
-  // A worker that sleeps later looks at the queue first, so only those that sleep now need the search passed on.
-  if (worker.searchToken == 0 || !idle_.stopSearching(worker)) return true;
-  takeLock_.lock();
-  const bool more = queue_.mayHaveNext();
-  takeLock_.unlock();
-  if (!more) return true;
-  os::Wake wake;
-  const os::Locked locked(submitLock_);
-  wake = idle_.signalWork();
-  return true;
+bool Executor::lookForTask(RunContext& context, Task& task, bool eagerly) {
+  eagerly ? takeLock_.lockEagerly() : takeLock_.lock();
+  return takeNextAndUnlock(context, task) || steal(context, task);
+}
+
+// A worker that sleeps later looks for work first, so only those that sleep now need this.
+void Executor::passSearchOn(Worker& worker) {
+  if (worker.searchToken != 0 && idle_.stopSearching(worker)) {
+    takeLock_.lock();
+    const bool more = queue_.mayHaveNext();
+    takeLock_.unlock();
+    if (more) {
+      os::Wake wake;
+      const os::Locked locked(submitLock_);
+      wake = idle_.signalWork();
+    }
+  }
+  // While this worker searched, pushes to the board called for nobody.
+  const bool couldGetHelp = idle_.onlySleepers() || workers_.belowMaximum();
+  if (couldGetHelp && (!board_.workerIsWanted() || board_.findVictim(nullptr) != nullptr)) callForThief(false);
 }
 
 bool Executor::spinForTask(RunContext& context, Task& task) {
@@ -39,8 +56,7 @@ bool Executor::spinForTask(RunContext& context, Task& task) {
   bool announced = false;
   os::spinFor(worker.spin.nextGap());
   os::spinUntil(SpinAdvisor::kBudget, [&] {
-    takeLock_.lock();
-    if (takeNextAndUnlock(context, task)) return true;
+    if (lookForTask(context, task)) return true;
     worker.spin.streamEnded();
     // Only for speed: park announces it in any case.
     if (lifecycle_.idleIsAwaited() && !std::exchange(announced, true)) {
@@ -53,25 +69,38 @@ bool Executor::spinForTask(RunContext& context, Task& task) {
   return context.busy;
 }
 
-// True when there may be a task, and the worker holds a token. False when it has retired.
-bool Executor::park(Worker& worker, bool leavesQueueToOthers) {
+// True when there may be work, and the worker holds a token. False when it has retired.
+bool Executor::park(RunContext& context, bool leavesQueueToOthers) {
+  Worker& worker = *context.worker;
   const os::Nanos idleSince = os::now();
   submitLock_.lock();
-  while (!workIsOver() && !workers_.tooMany()) {
-    // Under the submit lock, so that no submit falls between this look and the sleep or the retirement.
-    const bool queued = queue_.size() > 0;
-    if (!std::exchange(leavesQueueToOthers, false) && queued) {
+  if (!stealing_) board_.setActive(*worker.localWork, false);
+  while (true) {
+    // Under the submit lock, so that no submit or push falls between this look and the sleep or the retirement.
+    const bool hasWork = board_.wantWorker() || queue_.size() > 0;
+    if (workers_.tooMany() || stopSignal().raised()) break;
+    if (!std::exchange(leavesQueueToOthers, false) && hasWork) {
       idle_.keepSearching(worker);
       submitLock_.unlock();
       return true;
     }
-    const os::Nanos deadline = limits_.idleDeadline(workers_.count(), idleSince);
-    if (!queued && os::hasPassed(deadline)) break;
+    const os::Nanos leaveAt = limits_.idleDeadline(workers_.count(), idleSince);
+    if (!hasWork && (workIsOver() || os::hasPassed(leaveAt))) break;
 
     idle_.addSleeper(worker);
-    announceProgress();  // wakes it again if it left tasks to a searcher who has stopped since
+    const os::Nanos freeAt = idle_.spares().noteSleep(worker, idle_.sleeperCount() == workers_.count(), idleSince);
+    announceProgress();  // wakes it again if it left work to a searcher who has stopped since
     submitLock_.unlock();
-    if (worker.woken.wait(deadline)) {
+    bool woken = worker.woken.wait(std::min(leaveAt, freeAt));
+    if (!woken && freeAt < leaveAt) {
+      submitLock_.lock();
+      idle_.spares().beginFreeing(worker, idle_.sleeperCount() == workers_.count());
+      submitLock_.unlock();
+      while (!worker.woken.isOpen() && records_->blocks().freeOneSurplus()) {
+      }
+      woken = worker.woken.wait(leaveAt);
+    }
+    if (woken) {
       worker.spin.slept(os::now() - idleSince);
       return true;
     }

@@ -21,28 +21,41 @@ void askPolicy(Submission& submission, const libpool_options_t& options) {
 }  // namespace
 
 libpool_status_t Executor::submit(const libpool_task_t& description, libpool_future_t** future) {
+  LocalWork* own = stealing_ ? ownWorkIn(*this) : nullptr;
   if (future == nullptr && !byPriority_ && !TaskRecord::isNeededFor(description)) {
-    const Task task{{description.run, description.call, description.arg, description.destroy_arg}};
-    return tryQueueAtOnce(task) ? LIBPOOL_OK : admit(description, nullptr, nullptr);
+    const Task task{Callable::of(description)};
+    if (own != nullptr ? tryQueueLocally(*own, task) : tryQueueAtOnce(task)) return LIBPOOL_OK;
+    // Planning may hand the task to another thread, so a copied argument needs a record to lie in.
+    if (description.arg_size == 0) return admit(description, nullptr, nullptr);
   }
   const auto* group = reinterpret_cast<const Group*>(description.group);
   const std::uint32_t references = (future != nullptr ? 1 : 0) + (group != nullptr && group->collects() ? 1 : 0);
-  TaskRecord* record = TaskRecord::create(*records_, description, recordTraits_, references);
-  if (record == nullptr) {
+  TaskRecord* record =
+      TaskRecord::create(*records_, description, recordTraits_ | (own != nullptr ? TaskRecord::kLocal : 0), references);
+  if (ABSL_PREDICT_FALSE(record == nullptr)) {
     const os::Locked locked(submitLock_);
     if (lifecycle_.running()) return LIBPOOL_NO_MEMORY;
     submits_.reject();
     return LIBPOOL_SHUT_DOWN;
   }
   if (future != nullptr) *future = reinterpret_cast<libpool_future_t*>(record);
-  return !record->is(TaskRecord::kTimed) && tryQueueAtOnce({.record = record}) ? LIBPOOL_OK
-                                                                               : admit(description, record, future);
+  if (!record->is(TaskRecord::kTimed)) {
+    const bool local = own != nullptr && ThreadScope::hasStackForSubtask();
+    if (local ? tryQueueLocally(*own, {.record = record}) : tryQueueAtOnce({.record = record})) return LIBPOOL_OK;
+  } else if (record->is(TaskRecord::kIgnoresCapacity)) {
+    os::checkers::release(record->startToken());
+    const os::Nanos now = os::now();
+    const os::Locked locked(submitLock_);
+    if (admission_.tryAcceptDelayed(*record, description, now)) return LIBPOOL_OK;
+  }
+  return admit(description, record, future);
 }
 
 libpool_status_t Executor::submitBatch(libpool_task_t description, void* const* arguments, std::size_t count,
                                        std::size_t& accepted) {
-  const bool plain = !byPriority_ && !TaskRecord::isNeededFor(description);
-  Task task{{description.run, description.call, nullptr, description.destroy_arg}};
+  const bool plain =
+      !byPriority_ && !TaskRecord::isNeededFor(description) && !(stealing_ && ownWorkIn(*this) != nullptr);
+  Task task{Callable::of(description)};
   for (std::size_t next = 0; next < count; accepted = next) {
     if (plain) {
       os::checkers::release(startToken(*this, task));
@@ -144,40 +157,6 @@ bool Executor::carryOutStep(Submission& submission) {
       break;
   }
   return true;
-}
-
-// Queues a task that is never refused, and starts a worker if a new task would have got one. The caller holds a pin,
-// and has reserved a place in the queue. False if a start failed.
-bool Executor::admitDueAndUnlock(TaskRecord& record) {
-  os::Wake wake = enqueue({.record = &record});
-  const bool backsOff = timers_.startRetryIsScheduled() && lifecycle_.acceptsTimers();
-  bool grows = !backsOff && limits_.wantsWorker(workers_.count(), true, true);
-  if (grows) {
-    const os::Locked bothLocked(takeLock_);
-    grows = limits_.wantsWorkerForWaiting(admission_.load());
-  }
-  Worker* worker = grows ? workers_.reserve() : nullptr;
-  submitLock_.unlock();
-  wake.fire();
-  if (!grows || addWorker(worker)) return true;
-  rescueQueue(false);
-  return false;
-}
-
-void Executor::addLoopHelper(libpool_run_fn run, void* argument, TaskRecord*& helper, bool& mayAddMore) {
-  const unsigned traits = recordTraits_ | TaskRecord::kLoopHelper | TaskRecord::kIgnoresCapacity;
-  TaskRecord* record = TaskRecord::create(*records_, {.run = run, .arg = argument}, traits, 1);
-  mayAddMore = false;
-  if (record == nullptr) return;
-  os::checkers::release(record->startToken());
-  submitLock_.lock();
-  if (lifecycle_.running() && queue_.reserve()) {
-    helper = record;
-    mayAddMore = admitDueAndUnlock(*record);
-    return;
-  }
-  submitLock_.unlock();
-  record->free();
 }
 
 Wakes Executor::serveLine() {

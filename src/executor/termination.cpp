@@ -22,8 +22,9 @@ void Executor::announceProgress() {
   if (lifecycle_.idleIsAwaited() && isIdle()) lifecycle_.noteIdle();
   if (!admission_.lineIsEmpty()) serveLine();
   // A worker may have retired with the last search token.
-  if (idle_.anySleeps() && queue_.size() > 0) idle_.signalWork();
+  if (idle_.anySleeps() && (queue_.size() > 0 || board_.findVictim(nullptr) != nullptr)) idle_.signalWork();
   if (lifecycle_.running()) return;
+  records_->shared().closing.store(true, std::memory_order_relaxed);
   submits_.closeFastPath();
   // Each of these two retires, and so comes here to wake two more.
   for (int woken = 0; woken < 2 && workIsOver(); ++woken) idle_.wakeNewest();
@@ -90,6 +91,9 @@ std::size_t Executor::shutdownNow(Reclaim reclaim) {
   submitLock_.lock();
   Pin pin = lifecycle_.advanceTo(RunState::kStop) ? lifecycle_.pin() : Pin();
   stopSignal().raise();
+  board_.synchronizeWithOwners();
+  // Workers leave their own tasks uncounted from now on, so the pool must not seem idle until those are evicted.
+  if (pin) submits_.beginOnCallerThread();
   announceProgress();
   submitLock_.unlock();
   if (!pin) return 0;
@@ -98,16 +102,21 @@ std::size_t Executor::shutdownNow(Reclaim reclaim) {
     if (listener != nullptr) interrupts::deliver(*listener);
     return listener != nullptr;
   };
-  const auto evict = [&](Task& task) ABSL_NO_THREAD_SAFETY_ANALYSIS {
+  const auto evict = [&](Task& task, ArgumentBuffer& buffer) ABSL_NO_THREAD_SAFETY_ANALYSIS {
     takeLock_.lock();
-    const bool wasQueued = admission_.evict(task);
+    bool wasQueued = admission_.evict(task, buffer);
     takeLock_.unlock();
+    if (!wasQueued && board_.evict(task, buffer)) {
+      submits_.beginOnCallerThread();
+      wasQueued = true;
+    }
     TaskRecord* delayed = wasQueued ? nullptr : timers_.claimEarliest(submitLock_);
     if (delayed != nullptr) admission_.takeOverFromPool(task = delayed->task(), TaskRecord::Phase::kDelayed);
     return wasQueued || delayed != nullptr;
   };
   std::size_t cancelled = 0;
   whilePinned(std::move(pin), ThreadScope::Role::kDraining, [&] {
+    const absl::Cleanup end = [&] { runner_.endOnCallerThread(); };
     tryFinally([&] { repeatWhile(interruptNext); }, [&] { cancelled = drain(evict, LIBPOOL_CANCELLED, reclaim); });
   });
   return cancelled;
@@ -118,6 +127,7 @@ void Executor::destroy() {
   const bool fromInside = ThreadScope::inside(this) || departures_.includesThisThread();
   const bool disposes = !fromInside || lifecycle_.state() == RunState::kTerminated;
   lifecycle_.close(fromInside);
+  records_->shared().closing.store(true, std::memory_order_relaxed);
   submits_.beginOnCallerThread();  // the pool is not idle yet: the cancelled tasks' callbacks may still submit
   Pin pin = lifecycle_.pin();
   submitLock_.unlock();
@@ -129,11 +139,10 @@ void Executor::destroy() {
     return periodic != nullptr ? periodic : timers_.takeDueAfter(now, dueFrom, submitLock_);
   };
   const auto cancelTimers = [&] {
-    RunContext context(*this, ThreadScope::Role::kCallback, nullptr);
-    const absl::Cleanup end = [&] { runner_.markFree(context); };
+    const absl::Cleanup end = [&] { runner_.endOnCallerThread(); };
     stopTimers(periodicOrNotYetDue, TaskRecord::Reason::kCancel, LIBPOOL_CANCELLED);
   };
-  tryFinally([&] { tryFinally(cancelTimers, [&] { unpin(std::move(pin)); }); },
+  tryFinally([&] { whilePinned(std::move(pin), ThreadScope::Role::kCallback, cancelTimers); },
              [&] {
                if (!disposes) return;
                awaitTermination(os::kForever);
@@ -146,6 +155,8 @@ void Executor::dispose() {
   constexpr os::Thread::Entry joinAndFree = [](void* self) {
     auto* pool = static_cast<Executor*>(self);
     const absl::Cleanup free = [pool] {
+      // Waits out a thread that is moving one of its timers.
+      { const os::Locked locked(pool->records_->shared().poolExists); }
       os::destroy(pool);
       os::thread_slot::release();
     };

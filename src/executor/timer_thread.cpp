@@ -37,7 +37,7 @@ void Executor::runTimerThread() {
   // fire early rather than never.
   absl::Cleanup replace = [&] {
     startTimerThread(true);
-    const auto evict = [&](Task& task) ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    const auto evict = [&](Task& task, ArgumentBuffer&) ABSL_NO_THREAD_SAFETY_ANALYSIS {
       TaskRecord* record = timers_.hasThread() || stopSignal().raised() ? nullptr : timers_.claimEarliest(submitLock_);
       if (record != nullptr) admission_.takeOverFromPool(task = record->task(), TaskRecord::Phase::kDelayed);
       return record != nullptr;
@@ -56,8 +56,9 @@ void Executor::runTimerThread() {
 bool Executor::fireNextTimer(os::Nanos& time) {
   submitLock_.lock();
   if (timersAreOver()) {
+    timers_.stopKeepingBlocks();
     submitLock_.unlock();
-    return false;
+    return records_->blocks().freeOneSurplus();
   }
   const Timers::Next next = timers_.next(time, [&] { return queue_.reserve(); });
   if (next.kind == Timers::Next::kAdmit && timers_.fallDue(*next.record)) {
@@ -65,16 +66,29 @@ bool Executor::fireNextTimer(os::Nanos& time) {
     admitDueAndUnlock(*next.record);
     return true;
   }
-  // Until distant timers are sorted, or a claimed one is out of the heap, the pool cannot tell that it is idle.
-  if (next.sorted || next.kind == Timers::Next::kAdmit) announceProgress();
+  // Until distant timers are sorted, and claimed or postponed ones are out of the way, the pool cannot tell that it is
+  // idle.
+  if (next.sorted || next.kind == Timers::Next::kAdmit || next.kind == Timers::Next::kPostponed) announceProgress();
+  if (next.kind == Timers::Next::kFreeSurplus) {
+    // One block at a time, so that no timer waits long.
+    submitLock_.unlock();
+    if (records_->blocks().freeOneSurplus()) return true;
+    const os::Locked locked(submitLock_);
+    timers_.stopKeepingBlocks();
+    return true;
+  }
   if (next.kind == Timers::Next::kSleep) {
     timers_.sleepAndUnlock(time, submitLock_);
     return true;
   }
-  const auto action = next.kind == Timers::Next::kExpire ? next.record->requestStop(TaskRecord::Reason::kExpire)
-                                                         : TaskRecord::StopAction{};
+  // destroy took a postponed task for one that was due, and left it.
+  const bool cancels = next.kind == Timers::Next::kPostponed && lifecycle_.closing();
+  const bool expires = next.kind == Timers::Next::kExpire;
+  const auto action =
+      cancels || expires ? next.record->requestStop(expires ? TaskRecord::Reason::kExpire : TaskRecord::Reason::kCancel)
+                         : TaskRecord::StopAction{};
   submitLock_.unlock();
-  carryOut(action, LIBPOOL_EXPIRED);
+  carryOut(action, expires ? LIBPOOL_EXPIRED : LIBPOOL_CANCELLED);
   if (next.kind != Timers::Next::kRetryStart) return true;
 
   const bool needed = growForWaitingTasks();
@@ -83,6 +97,28 @@ bool Executor::fireNextTimer(os::Nanos& time) {
   needed ? timers_.scheduleStartRetry() : timers_.resetStartBackOff();
   submitLock_.unlock();
   rescueQueue(false);  // in case the pool was shut down meanwhile
+  return true;
+}
+
+// Queues a task that has fallen due, and starts a worker if a new task would have got one.
+void Executor::admitDueAndUnlock(TaskRecord& record) {
+  os::Wake wake = enqueue({.record = &record});
+  bool grows = workers_.belowMaximum() && !(timers_.startRetryIsScheduled() && lifecycle_.acceptsTimers());
+  if (grows) {
+    const os::Locked bothLocked(takeLock_);
+    grows = limits_.wantsWorkerForWaiting(admission_.load());
+  }
+  Worker* worker = grows ? workers_.reserve() : nullptr;
+  submitLock_.unlock();
+  wake.fire();
+  if (grows && !addWorker(worker)) rescueQueue(false);
+}
+
+bool Executor::moveTimer(TaskRecord& record, os::Nanos now, os::Nanos due) {
+  const os::Locked locked(submitLock_);
+  // Again under the lock: a task that has been claimed since may be out of the heap.
+  if (!record.delayed() || !Timers::setDue(record, now, due, true)) return false;
+  timers_.moveToDue(record, now);
   return true;
 }
 

@@ -44,14 +44,16 @@ bool Executor::growForWaitingTasks() {
 }
 
 libpool_status_t Executor::prestart() {
-  libpool_status_t status = LIBPOOL_SHUT_DOWN;
-  whileRunning([&](const libpool_options_t& live) {
-    status = LIBPOOL_OK;
+  submitLock_.lock();
+  Pin pin = lifecycle_.pin();
+  submitLock_.unlock();
+  libpool_status_t status = lifecycle_.running() ? LIBPOOL_OK : LIBPOOL_SHUT_DOWN;
+  whilePinned(std::move(pin), ThreadScope::Role::kCallback, [&] {
     // Bounded, since with a short keep-alive the first may have left before the last starts.
-    for (std::uint32_t left = live.core_threads; left > 0 && status == LIBPOOL_OK; --left) {
+    for (std::uint32_t left = limits_.sizes().core; left > 0 && status == LIBPOOL_OK; --left) {
       submitLock_.lock();
       if (!lifecycle_.running()) status = LIBPOOL_SHUT_DOWN;
-      const bool grows = status == LIBPOOL_OK && workers_.count() < limits_.options().core_threads;
+      const bool grows = status == LIBPOOL_OK && workers_.count() < limits_.sizes().core;
       Worker* worker = grows ? workers_.reserve() : nullptr;
       submitLock_.unlock();
       if (!grows) return;
@@ -70,6 +72,7 @@ void Executor::threadMain(void* worker) {
     if (thread.isTimerThread) return pool.runTimerThread();
     pool.submitLock_.lock();
     pool.workers_.confirmStart(thread);
+    pool.idle_.spares().noteAwake(thread);
     pool.submitLock_.unlock();
     thread.indexed.wait(os::kForever);
     os::checkers::acquire(pool.token(kWorkerToSuccessor));
@@ -84,6 +87,8 @@ void Executor::threadMain(void* worker) {
         tryFinally(serve, [&] {
           pin = std::move(thread.pin);
           diedStarting = !thread.isTimerThread && !thread.ready;
+          while (thread.freesSurplus && pool.records_->blocks().freeOneSurplus()) {
+          }
           pool.departures_.leave(thread, pool.submitLock_);
         });
       },
@@ -92,32 +97,59 @@ void Executor::threadMain(void* worker) {
 
 // Waits for a task. False once the worker has retired.
 inline bool Executor::getTask(RunContext& context, Task& task) {
-  const bool locked = takeLock_.tryLock();
-  if (ABSL_PREDICT_FALSE(!locked || !takeNextAndUnlock(context, task))) {
-    Task awaited;  // a copy, so that `task` can stay in registers
-    if (!awaitTask(context, awaited, !locked)) return false;
-    task = awaited;
+  Worker& worker = *context.worker;
+  FirstTry firstTry = FirstTry::kNotMade;
+  if (LocalWork* own = context.scope.ownWork) {
+    if (ABSL_PREDICT_TRUE(worker.tasksUntilOutside-- > 0 && !workers_.tooMany() &&
+                          own->takeTask(task, context.worker->argument, stopSignal(), false)))
+      return true;
+  } else if (!stealing_) {
+    firstTry = FirstTry::kCollided;
+    if (ABSL_PREDICT_TRUE(takeLock_.tryLock())) {
+      if (ABSL_PREDICT_TRUE(takeNextAndUnlock(context, task))) return true;
+      firstTry = FirstTry::kFoundNothing;
+    }
   }
-  runner_.countAsRunning(context, task);
-  context.worker->spin.tookTask();
+  Task found;  // a copy, so that `task` can stay in registers
+  if (!awaitTask(context, found, firstTry)) return false;
+  task = found;
   return true;
 }
 
 void Executor::runWorker(RunContext& context) {
   Worker& worker = *context.worker;
-  Task task = worker.firstTask;
   context.scope.becomeWorker(worker.index);
-  context.scope.record = task.record;
+  context.scope.record = worker.firstTask.record;
   context.busy = worker.hasFirstTask();
   callIfSet(creationOptions_.on_worker_start, creationOptions_.context);
   worker.ready = true;
-  for (bool hasTask = context.busy; hasTask || getTask(context, task); hasTask = false) runner_.run(context, task);
+  Task first = worker.firstTask;
+  if (!context.busy) {
+    if (!awaitTask(context, first, FirstTry::kNotMade)) return;
+    runner_.countAsRunning(context);
+  }
+  if (stealing_) context.scope.ownWork = worker.localWork;
+  for (Task task = first;; runner_.countAsRunning(context)) {
+    runner_.run(context, task);
+    worker.spin.tookTask();
+    if (!getTask(context, task)) return;
+  }
 }
 
 // After the worker has retired, or while a task or a hook is ending its thread.
 void Executor::processWorkerExit(RunContext& context) {
   Worker& worker = *context.worker;
   if (!worker.ready && worker.hasFirstTask()) runner_.abortBeforeStart(context, worker.firstTask);
+  // With no memory to queue them again, there is none to start a successor either.
+  const auto evict = [&](Task& task, ArgumentBuffer& buffer) ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    const bool evicted = worker.localWork->evict(task, buffer);
+    if (evicted) submits_.beginOnCallerThread();
+    return evicted;
+  };
+  if (!worker.retired && !handBackLocalTasks(context)) {
+    context.scope.ownWork = nullptr;
+    drain(evict, LIBPOOL_NO_THREAD);
+  }
   // Still as a runner: a successor may be waiting for this index, so a task that the hook waits for must run here.
   callIfSet(creationOptions_.on_worker_exit, creationOptions_.context);
   if (worker.retired) return;
@@ -142,6 +174,7 @@ void Executor::retire(Worker& worker) {
   worker.pin = lifecycle_.pin();
   workers_.retire(worker);
   submits_.closeFastPath();
+  worker.freesSurplus = idle_.spares().beginFreeing(worker, idle_.sleeperCount() == workers_.count());
   // A successor should get this index, unless the exit hook may still use it.
   if (creationOptions_.on_worker_exit == nullptr) departures_.tryToBegin(worker);
   announceProgress();
@@ -160,10 +193,10 @@ void Executor::rescueQueue(bool mayStartWorker) {
   Worker* worker = rescues && mayStartWorker ? workers_.reserve() : nullptr;
   submitLock_.unlock();
   if (!rescues) return;
-  const auto evict = [&](Task& task) ABSL_NO_THREAD_SAFETY_ANALYSIS {
+  const auto evict = [&](Task& task, ArgumentBuffer& buffer) ABSL_NO_THREAD_SAFETY_ANALYSIS {
     if (stranded()) {
       const os::Locked bothLocked(takeLock_);
-      if (admission_.evict(task)) return true;
+      if (admission_.evict(task, buffer)) return true;
     }
     rescuing_ = false;
     announceProgress();

@@ -87,6 +87,8 @@ class Latch {
   // Only the waiter may close it, while nobody can open it.
   void close() { word_.store(kClosed, std::memory_order_relaxed); }
 
+  [[nodiscard]] bool isOpen() const { return word_.load(std::memory_order_relaxed) == kOpen; }
+
   // False if the deadline came first.
   bool wait(Nanos deadline) {
     for (;;) {

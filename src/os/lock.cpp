@@ -24,7 +24,7 @@ void Lock::lockContended() {
     if (tryLock()) return;
   }
   // Stays contended once taken: another thread may be asleep behind this one.
-  while (word_.exchange(kContended, std::memory_order_acquire) != kFree) futexWait(word_, kContended, kForever);
+  while (word_.exchange(kContended, std::memory_order_acquire) != kFree) futexNap(word_, kContended);
 }
 
 }  // namespace libpool::os

@@ -1,9 +1,13 @@
 // A one-word lock for very short critical sections.
 //
 // States: free -> held -> (a thread is about to sleep) contended -> free.
-// A loser stays away for microseconds at a time, so that the winner does a run of operations on a warm cache line,
-// and then sleeps, since the holder may have been preempted. unlock touches nothing after its exchange, so the next
-// holder may free the lock.
+//
+// - A thread that finds it held stays away for microseconds at a time, so that the holder does a run of operations on a
+//   warm cache line. Then it sleeps, since the holder may have been preempted.
+// - unlock is a load and a store, which cost half as much as an exchange. If the holder is preempted between the two,
+// it
+//   misses a new sleeper. So sleepers only nap, and look again by themselves.
+// - unlock touches nothing after its store, so the next holder may free the lock.
 #pragma once
 
 #include "absl/base/optimization.h"
@@ -28,8 +32,10 @@ class ABSL_LOCKABLE Lock {
   }
 
   void unlock() ABSL_UNLOCK_FUNCTION() {
+    const bool contended = word_.load(std::memory_order_relaxed) == kContended;
     // Release: hands the guarded fields to the next holder.
-    if (ABSL_PREDICT_FALSE(word_.exchange(kFree, std::memory_order_release) == kContended)) futexWake(&word_, 1);
+    word_.store(kFree, std::memory_order_release);
+    if (ABSL_PREDICT_FALSE(contended)) futexWake(&word_, 1);
   }
 
   // Between two steps of a long job: drops the lock for long enough that a waiting thread can take it.

@@ -25,8 +25,18 @@ using FutexWord = Atomic<std::uint32_t>;
 // Sleeps if the word still holds `expected`, until a wake or until now() reaches `deadline`. May return for no reason.
 void futexWait(const FutexWord& word, std::uint32_t expected, Nanos deadline);
 
+// The same, for a wait whose wake may be lost: it lasts a millisecond at most.
+void futexNap(const FutexWord& word, std::uint32_t expected);
+
 // Uses only the address, so the word may already be freed.
 LIBPOOL_SLOW_PATH void futexWake(const FutexWord* word, int count);
+
+// Whether heavyBarrier is quick in this process. The first call may take milliseconds.
+[[nodiscard]] bool prepareHeavyBarrier();
+// Acts as a full memory fence on every thread of the process, so that those threads need none of their own.
+void heavyBarrier();
+// How many undisturbed uses of a lock make up for one heavyBarrier.
+extern const unsigned kBiasAfter;
 
 // As malloc, realloc and free. Unlike `new`, they survive exhaustion in a library that a C host has loaded.
 [[nodiscard]] void* allocate(std::size_t bytes);

@@ -20,6 +20,7 @@ bool Fifo::initialize() {
   if (first == nullptr) return false;
   moveHead(first);
   moveTail({headSegment_, head_});
+  if (!twoEnded_) prefetchedUpTo_ = head_;
   Segment* spare = obtainSegment();
   if (spare != nullptr) recycle(spare);
   return spare != nullptr;
@@ -27,26 +28,37 @@ bool Fifo::initialize() {
 
 Fifo::~Fifo() {
   while (headSegment_ != nullptr) recycle(std::exchange(headSegment_, headSegment_->next));
+  if (Segment* spare = spare_.load(std::memory_order_relaxed)) blocks_.recycle({spare, spare->bytes});
 }
 
 void Fifo::moveHead(Segment* segment) {
   headSegment_ = segment;
-  prefetchedUpTo_ = head_ = segment->begin();
+  head_ = segment->begin();
+  if (prefetchedUpTo_ != nullptr) prefetchedUpTo_ = head_;
 }
 
 void Fifo::moveTail(Position position) {
   tailSegment_ = position.segment;
-  tailLimit_ = position.segment->end() - kLongestEntry - 1;
+  tailLimit_ = position.segment->end() - entry::kLongest - 1;
   tail_ = position.slot;
-  fill(tail_, kEmpty, nullptr);
+  Slot::fill(tail_, Slot::kEmpty, nullptr);
 }
 
 Segment* Fifo::obtainSegment() {
-  const os::Block block = blocks_.obtain();
-  return block.memory == nullptr ? nullptr : new (block.memory) Segment{.bytes = block.bytes};
+  // Acquire: the head's last use of the spare.
+  Segment* spare = spare_.exchange(nullptr, std::memory_order_acquire);
+  const os::Block block =
+      spare != nullptr ? os::Block{spare, spare->bytes} : blocks_.obtain(static_cast<std::size_t>(heldBytes_.read()));
+  if (block.memory == nullptr) return nullptr;
+  heldBytes_.addShared(static_cast<std::int64_t>(block.bytes));
+  return new (block.memory) Segment{.bytes = block.bytes};
 }
 
-void Fifo::recycle(Segment* segment) { blocks_.recycle({segment, segment->bytes}); }
+void Fifo::recycle(Segment* segment) {
+  heldBytes_.addShared(-static_cast<std::int64_t>(segment->bytes));
+  Segment* older = spare_.exchange(segment, std::memory_order_acq_rel);
+  if (older != nullptr) blocks_.recycle({older, older->bytes});
+}
 
 bool Fifo::grow() {
   Segment* segment = obtainSegment();
@@ -57,12 +69,12 @@ bool Fifo::grow() {
   segment->previous = tailSegment_;
   moveTail({segment, segment->begin()});
   // Release: the link, and the new segment's empty first slot.
-  jump->first.store(kJump, std::memory_order_release);
+  jump->first.store(Slot::kJump, std::memory_order_release);
   return true;
 }
 
 void Fifo::skip(std::uintptr_t marker) {
-  if (marker == kTombstone) {
+  if (marker == Slot::kTombstone) {
     --headSegment_->tombstones;
     ++head_;
     return;
@@ -73,9 +85,20 @@ void Fifo::skip(std::uintptr_t marker) {
   recycle(passed);
 }
 
+void Fifo::stepBack(std::uintptr_t marker) {
+  if (marker == Slot::kTombstone) {
+    --tailSegment_->tombstones;
+    return moveTail({tailSegment_, tail_ - 1});
+  }
+  Segment* emptied = tailSegment_;
+  emptied->previous->next = nullptr;
+  moveTail({emptied->previous, emptied->previous->jump});
+  recycle(emptied);
+}
+
 void Fifo::bury(Position position, std::ptrdiff_t slots) {
   Segment& segment = *position.segment;
-  std::for_each(position.slot, position.slot + slots, [](Slot& dead) { fill(&dead, kTombstone, nullptr); });
+  std::for_each(position.slot, position.slot + slots, [](Slot& dead) { Slot::fill(&dead, Slot::kTombstone, nullptr); });
   assert(position.slot >= usedBegin(segment) && position.slot < usedEnd(segment));
   segment.tombstones += slots;
   left_.add(1);
@@ -96,7 +119,7 @@ void Fifo::compact(Segment& segment) {
   assert(to.slot < to.segment->end());
   if (Segment* next = to.segment->next; next != nullptr && fitsAt(to, *next)) to = moveLiveEntries(*next, to);
   if (to.segment->next == nullptr) return moveTail(to);
-  fill(to.segment->jump = to.slot, kJump, nullptr);
+  Slot::fill(to.segment->jump = to.slot, Slot::kJump, nullptr);
 }
 
 // `to` is the start of `from` itself, or the end of the segment before it, which then takes its place.
@@ -106,9 +129,16 @@ Fifo::Position Fifo::moveLiveEntries(Segment& from, Position to) {
   if (&from == headSegment_) moveHead(&from);
   for (const Slot* end = usedEnd(from); slot != end;) {
     const std::uintptr_t first = slot->first.load(std::memory_order_relaxed);
+    if (first == Slot::kTombstone) {
+      ++slot;
+      continue;
+    }
     Task task;
-    slot = first == kTombstone ? slot + 1 : read(slot, first, task);
-    if (first != kTombstone) to.slot = write(to, task, false);
+    ArgumentBuffer buffer;
+    slot = entry::read(slot, first, task, buffer);
+    Slot* moved = to.slot;
+    const std::uintptr_t word = entry::write(*to.segment, to.slot, task, twoEnded_);
+    Slot::fill(moved, word, moved->second);
   }
   from.tombstones = 0;
   if (&from == to.segment) return to;
@@ -121,9 +151,9 @@ Fifo::Position Fifo::moveLiveEntries(Segment& from, Position to) {
 std::uintptr_t Fifo::seek(Position& position) {
   for (;;) {
     const std::uintptr_t first = position.slot->first.load(std::memory_order_relaxed);
-    if (first == kTombstone) {
+    if (first == Slot::kTombstone) {
       ++position.slot;
-    } else if (first == kJump) {
+    } else if (first == Slot::kJump) {
       position = {position.segment->next, position.segment->next->begin()};
     } else {
       return first;
@@ -140,22 +170,22 @@ Fifo::Position Fifo::searchStart() {
 bool Fifo::prepareRemoveOldest() {
   passedUpTo_ = searchStart();
   for (int passed = 0; passed < kPassedPerStep; ++passed, ++passedUpTo_.slot) {
-    if (seek(passedUpTo_) != kRecord) return true;
+    if (seek(passedUpTo_) != Slot::kRecord) return true;
     if (countsAgainstCapacity({.record = static_cast<TaskRecord*>(passedUpTo_.slot->second)})) return true;
   }
   return false;
 }
 
-bool Fifo::removeOldest(std::uint64_t spared, Task& task) {
+bool Fifo::removeOldest(std::uint64_t spared, Task& task, ArgumentBuffer& buffer) {
   Position position = searchStart();
-  for (std::uintptr_t first = seek(position); first != kEmpty; first = seek(position)) {
-    const Position entry = position;
-    position.slot = read(entry.slot, first, task);
+  for (std::uintptr_t first = seek(position); first != Slot::kEmpty; first = seek(position)) {
+    const Position start = position;
+    position.slot = entry::read(start.slot, first, task, buffer);
     if (!countsAgainstCapacity(task)) continue;
     if (spared > 0) {
       --spared;
     } else if (task.record == nullptr || task.record->move(TaskRecord::Phase::kQueued, TaskRecord::Phase::kClaimed)) {
-      bury(entry, position.slot - entry.slot);
+      bury(start, position.slot - start.slot);
       return true;
     }
   }

@@ -10,34 +10,17 @@
 // - The queue always owns at least two segments, so once it has drained a push needs no memory.
 #pragma once
 
-#include "absl/functional/function_ref.h"
 #include "os/blocks.h"
 #include "os/counter.h"
 #include "os/inlining.h"
-#include "task/task_record.h"
+#include "queue/slots.h"
 
 namespace libpool {
 
-struct Slot {
-  os::Atomic<std::uintptr_t> first;  // a run function, or one of Fifo's markers
-  void* second;
-};
-
-// The slots lie behind it in the same block.
-struct alignas(alignof(std::max_align_t)) Segment {
-  Slot* begin() { return reinterpret_cast<Slot*>(this + 1); }
-  Slot* end() { return begin() + (bytes - sizeof(Segment)) / sizeof(Slot); }
-
-  const std::size_t bytes;
-  Segment* previous = nullptr;  // meaningless in the head's segment
-  Segment* next = nullptr;      // published by the jump
-  Slot* jump = nullptr;
-  std::ptrdiff_t tombstones = 0;  // guarded by the take lock
-};
-
 class Fifo {
  public:
-  Fifo() = default;
+  // A two-ended queue also has takeNewest, and spends one more slot on each long entry for that.
+  explicit Fifo(os::BlockStock& blocks, bool twoEnded = false) : blocks_(blocks), twoEnded_(twoEnded) {}
   Fifo(const Fifo&) = delete;
   Fifo& operator=(const Fifo&) = delete;
   ~Fifo();
@@ -45,8 +28,11 @@ class Fifo {
   // False on exhaustion.
   [[nodiscard]] bool initialize();
 
-  // Under either lock. The other end's count may be stale.
-  [[nodiscard]] std::uint64_t size() const { return pushed_.read() - left_.read(); }
+  // Needs no lock, but a count that the caller's lock does not guard may be stale.
+  [[nodiscard]] std::uint64_t size() const {
+    const std::uint64_t left = left_.read();  // first, so that it cannot pass the other
+    return pushed_.read() - left;
+  }
 
   // ---- The tail ----
 
@@ -56,27 +42,38 @@ class Fifo {
   [[nodiscard]] bool reserve() { return ABSL_PREDICT_TRUE(tail_ <= tailLimit_) || grow(); }
 
   void push(const Task& task) {
-    if (tailLimit_ - tail_ > kPrefetchSlots) os::prefetchForWrite(tail_ + kPrefetchSlots);
+    if (!twoEnded_ && tailLimit_ - tail_ > kPrefetchSlots) {
+      for (std::size_t line = 0; line <= task.callable.argumentSize; line += 64)
+        os::prefetchForWrite(reinterpret_cast<char*>(tail_ + kPrefetchSlots) + line);
+    }
     pushed_.add(1);  // first, so that size() never sees the entry leave before it came
-    tail_ = write({tailSegment_, tail_}, task, true);
+    Slot* slot = tail_;
+    Slot* next = slot;
+    const std::uintptr_t first = entry::write(*tailSegment_, next, task, twoEnded_);
+    Slot::fill(next, Slot::kEmpty, nullptr);
+    tail_ = next;
+    // Release: publishes the entry.
+    slot->first.store(first, std::memory_order_release);
   }
 
   // ---- The head ----
 
   // May be true with only tombstones left.
-  [[nodiscard]] bool mayHaveNext() const { return head_->first.load(std::memory_order_relaxed) != kEmpty; }
+  [[nodiscard]] bool mayHaveNext() const { return head_->first.load(std::memory_order_relaxed) != Slot::kEmpty; }
 
-  // For a record, sets only task.task.
-  bool take(Task& task) {
+  [[nodiscard]] bool nextIsPlain() const { return head_->first.load(std::memory_order_relaxed) > Slot::kRecord; }
+
+  // For a record, sets only task.record.
+  bool take(Task& task, ArgumentBuffer& buffer) {
     for (;;) {
       // Acquire: the entry's other words, and what the submitter wrote before.
       const std::uintptr_t first = head_->first.load(std::memory_order_acquire);
-      if (ABSL_PREDICT_FALSE(first < kRecord)) {
-        if (first == kEmpty) return false;
+      if (ABSL_PREDICT_FALSE(first < Slot::kRecord)) {
+        if (first == Slot::kEmpty) return false;
         skip(first);
         continue;
       }
-      head_ = read(head_, first, task);
+      head_ = entry::read(head_, first, task, buffer);
       if (task.record != nullptr) {
         prefetchRecords();
         task.record->leaveSegment();
@@ -88,6 +85,26 @@ class Fifo {
 
   // ---- Both ----
 
+  // For a record, sets only task.record.
+  bool takeNewest(Task& task, ArgumentBuffer& buffer) {
+    for (;;) {
+      if (tail_ == head_) return false;
+      const std::uintptr_t last =
+          tail_ == tailSegment_->begin() ? Slot::kJump : tail_[-1].first.load(std::memory_order_relaxed);
+      if (ABSL_PREDICT_FALSE(last < Slot::kTrailer)) {
+        stepBack(last);
+        continue;
+      }
+      Slot* slot = last == Slot::kTrailer ? static_cast<Slot*>(tail_[-1].second) : tail_ - 1;
+      entry::read(slot, last == Slot::kTrailer ? slot->first.load(std::memory_order_relaxed) : last, task, buffer);
+      if (task.record != nullptr) task.record->leaveSegment();
+      slot->first.store(Slot::kEmpty, std::memory_order_relaxed);
+      tail_ = slot;
+      left_.add(1);
+      return true;
+    }
+  }
+
   void remove(TaskRecord& record) { bury({record.segment(), record.segment()->begin() + record.slotIndex()}, 1); }
 
   // Moves the start of removeOldest's search past a bounded number of records that ignore the capacity. True once it
@@ -96,7 +113,7 @@ class Fifo {
 
   // Of the entries that count against the capacity, removes the oldest behind the first `spared`, and claims its
   // record.
-  bool removeOldest(std::uint64_t spared, Task& task);
+  bool removeOldest(std::uint64_t spared, Task& task, ArgumentBuffer& buffer);
 
  private:
   struct Position {
@@ -104,65 +121,15 @@ class Fifo {
     Slot* slot = nullptr;
   };
 
-  // No function lives at these addresses.
-  static constexpr std::uintptr_t kEmpty = 0;
-  static constexpr std::uintptr_t kJump = 1;
-  static constexpr std::uintptr_t kTombstone = 2;
-  static constexpr std::uintptr_t kRecord = 3;    // second: the TaskRecord
-  static constexpr std::uintptr_t kWideRun = 4;   // second: the argument; the next slot: the function and destroy_arg
-  static constexpr std::uintptr_t kWideCall = 5;  // the same
-  static constexpr std::ptrdiff_t kLongestEntry = 2;
   static constexpr std::ptrdiff_t kPrefetchSlots = 64;
   static constexpr std::ptrdiff_t kPrefetchRecords = 12;
 
-  static void fill(Slot* slot, std::uintptr_t first, void* second) { new (slot) Slot{{first}, second}; }
-
-  // Returns the slot behind the entry, which it empties if the entry is the last.
-  static Slot* write(Position at, const Task& task, bool last) {
-    Slot* slot = at.slot;
-    Slot* next = slot + 1;
-    const Callable& callable = task.callable;
-    auto first = reinterpret_cast<std::uintptr_t>(callable.run);
-    slot->second = callable.argument;
-    if (task.record != nullptr) {
-      first = kRecord;
-      slot->second = task.record;
-      task.record->enterSegment(*at.segment, static_cast<std::uint32_t>(slot - at.segment->begin()));
-    } else if (callable.run == nullptr || callable.destroyArgument != nullptr) {
-      fill(next++, callable.run != nullptr ? first : reinterpret_cast<std::uintptr_t>(callable.call),
-           reinterpret_cast<void*>(callable.destroyArgument));
-      first = callable.run != nullptr ? kWideRun : kWideCall;
-    }
-    if (last) fill(next, kEmpty, nullptr);
-    slot->first.store(first, std::memory_order_release);
-    return next;
-  }
-
-  // Returns the slot behind the entry.
-  static Slot* read(Slot* slot, std::uintptr_t first, Task& task) {
-    // NOLINTBEGIN(performance-no-int-to-ptr): a word holds a marker or a function
-    if (ABSL_PREDICT_TRUE(first > kWideCall)) {
-      task = {.callable = {.run = reinterpret_cast<libpool_run_fn>(first), .argument = slot->second}};
-      return slot + 1;
-    }
-    if (first == kRecord) {
-      task.record = static_cast<TaskRecord*>(slot->second);
-      return slot + 1;
-    }
-    const std::uintptr_t function = slot[1].first.load(std::memory_order_relaxed);
-    task = {.callable = {.run = first == kWideRun ? reinterpret_cast<libpool_run_fn>(function) : nullptr,
-                         .call = first == kWideCall ? reinterpret_cast<libpool_call_fn>(function) : nullptr,
-                         .argument = slot->second,
-                         .destroyArgument = reinterpret_cast<libpool_destroy_fn>(slot[1].second)}};
-    return slot + 2;
-    // NOLINTEND(performance-no-int-to-ptr)
-  }
-
   // The next records were written on another CPU, or long ago.
   void prefetchRecords() {
+    if (prefetchedUpTo_ == nullptr) return;
     prefetchedUpTo_ = std::max(prefetchedUpTo_, head_);
     for (; prefetchedUpTo_ - head_ < kPrefetchRecords; ++prefetchedUpTo_) {
-      if (prefetchedUpTo_->first.load(std::memory_order_acquire) != kRecord) return;
+      if (prefetchedUpTo_->first.load(std::memory_order_acquire) != Slot::kRecord) return;
       static_cast<TaskRecord*>(prefetchedUpTo_->second)->prefetch();
     }
   }
@@ -171,10 +138,11 @@ class Fifo {
   void moveTail(Position position);
   LIBPOOL_SLOW_PATH bool grow();
   LIBPOOL_SLOW_PATH void skip(std::uintptr_t marker);
+  LIBPOOL_SLOW_PATH void stepBack(std::uintptr_t marker);
   Segment* obtainSegment();
   void recycle(Segment* segment);
 
-  // Moves `position` to the first live entry at or behind it; returns that entry's first word, or kEmpty.
+  // Moves `position` to the first live entry at or behind it; returns that entry's first word, or Slot::kEmpty.
   static std::uintptr_t seek(Position& position);
   Position searchStart();
 
@@ -190,15 +158,18 @@ class Fifo {
   // Guarded by the take lock. First and unaligned, so that they share that lock's cache line.
   Slot* head_ = nullptr;
   os::Counter left_;
-  Slot* prefetchedUpTo_ = nullptr;  // in the head's segment
+  Slot* prefetchedUpTo_ = nullptr;  // in the head's segment; null in a two-ended queue, whose tail may come back
   Segment* headSegment_ = nullptr;
   Position passedUpTo_;  // no entry before it counts against the capacity; void once the head has passed it
 
   os::Padding behindHead_;
-  os::BlockStock blocks_;
+  os::BlockStock& blocks_;
+  os::Atomic<Segment*> spare_{nullptr};  // the head leaves it, and the tail takes it
+  os::Counter heldBytes_;
   os::Padding beforeTail_;
 
   // Guarded by the submit lock.
+  const bool twoEnded_;
   Slot* tail_ = nullptr;
   Slot* tailLimit_ = nullptr;  // the last slot where an entry may start: the longest, and then the jump, still fit
   Segment* tailSegment_ = nullptr;

@@ -19,7 +19,8 @@ void TaskQueue::sortInbox() {
   for (std::uint64_t moved = 0; moved < most && fifo_.mayHaveNext();) {
     sorted_.add(1);
     Task task;
-    if (!fifo_.take(task)) return sorted_.add(-1);
+    ArgumentBuffer unused;
+    if (!fifo_.take(task, unused)) return sorted_.add(-1);
     task.record->priorityNode().arrival = arrivals_++;
     levelsOf(*task.record).insert(*task.record);
     if (++moved == kShortSort) most += fifo_.size();
@@ -63,12 +64,12 @@ TaskRecord* TaskQueue::findVictimByPriority(std::uint64_t spared) {
   return found != nullptr && found->priority() <= ceiling ? found : nullptr;
 }
 
-bool TaskQueue::takeVictim(std::uint64_t spared, Task& victim) {
+bool TaskQueue::takeVictim(std::uint64_t spared, Task& victim, ArgumentBuffer& buffer) {
   if (byPriority_) {
     victim.record = findVictimByPriority(spared);
     if (victim.record == nullptr) return false;
     remove(*victim.record);
-  } else if (!fifo_.removeOldest(spared, victim)) {
+  } else if (!fifo_.removeOldest(spared, victim, buffer)) {
     return false;
   }
   if (victim.record != nullptr) victim = victim.record->task();

@@ -15,17 +15,16 @@ namespace libpool {
 
 class TaskQueue {
  public:
-  explicit TaskQueue(bool byPriority) : byPriority_(byPriority) {}
+  TaskQueue(os::BlockStock& blocks, bool byPriority) : byPriority_(byPriority), fifo_(blocks) {}
 
   [[nodiscard]] bool initialize() { return fifo_.initialize(); }
 
-  // Under the submit lock this may be too high, never too low; under both it is exact, as are the next two.
+  // Under the submit lock this may be too high, never too low; under both it is exact, as is the next.
   [[nodiscard]] std::uint64_t size() const {
     const std::uint64_t inInbox = fifo_.size();  // first: a record is counted as sorted before it leaves the inbox
     return inInbox + sorted_.read();
   }
   [[nodiscard]] std::uint64_t ignoringCapacity() const { return ignoringCapacity_.read(); }
-  [[nodiscard]] std::uint64_t loopHelpers() const { return loopHelpers_.read(); }
 
   // ---- Under the submit lock ----
 
@@ -45,9 +44,11 @@ class TaskQueue {
 
   [[nodiscard]] bool mayHaveNext() const { return fifo_.mayHaveNext() || sorted_.read() != 0; }
 
+  [[nodiscard]] bool nextIsPlain() const { return fifo_.nextIsPlain(); }
+
   // Takes the next task, and moves its record from Queued to `phase`.
-  bool take(Task& task, TaskRecord::Phase phase) {
-    while (ABSL_PREDICT_FALSE(byPriority_) ? (task.record = takeByPriority()) != nullptr : fifo_.take(task)) {
+  bool take(Task& task, ArgumentBuffer& buffer, TaskRecord::Phase phase) {
+    while (ABSL_PREDICT_FALSE(byPriority_) ? (task.record = takeByPriority()) != nullptr : fifo_.take(task, buffer)) {
       if (task.record == nullptr) return true;
       countTraits(*task.record, -1);
       if (task.record->move(TaskRecord::Phase::kQueued, phase)) {
@@ -71,7 +72,7 @@ class TaskQueue {
 
   // Of the tasks that count against the capacity, takes and claims the oldest of the lowest priority, but for the first
   // `spared` in line.
-  bool takeVictim(std::uint64_t spared, Task& victim);
+  bool takeVictim(std::uint64_t spared, Task& victim, ArgumentBuffer& buffer);
 
  private:
   static constexpr std::uint64_t kLongInbox = 128;
@@ -81,9 +82,7 @@ class TaskQueue {
   }
 
   void countTraits(const TaskRecord& record, int change) {
-    if (ABSL_PREDICT_TRUE(!record.is(TaskRecord::kIgnoresCapacity))) return;
-    ignoringCapacity_.addShared(change);
-    if (record.is(TaskRecord::kLoopHelper)) loopHelpers_.addShared(change);
+    if (ABSL_PREDICT_FALSE(record.is(TaskRecord::kIgnoresCapacity))) ignoringCapacity_.addShared(change);
   }
 
   LIBPOOL_SLOW_PATH void sortInbox();
@@ -102,7 +101,6 @@ class TaskQueue {
 
   // Raised under the submit lock, lowered under the take lock.
   os::Counter ignoringCapacity_;
-  os::Counter loopHelpers_;
 };
 
 }  // namespace libpool

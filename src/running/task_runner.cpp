@@ -9,13 +9,14 @@ void TaskRunner::endWithoutRunning(RunContext& context, const Task& task, libpoo
   os::checkers::acquire(startToken(context.scope.pool, task));
   context.scope.record = task.record;
   Result result{.outcome = outcome, .countedAsRunning = false};
-  if (reclaim.call == nullptr || isLoopHelper(task)) return finish(context, task, std::move(result));
-  const libpool_task_t description{.size = sizeof(libpool_task_t),
-                                   .run = task.callable.run,
-                                   .call = task.callable.call,
-                                   .arg = task.callable.argument,
-                                   .destroy_arg = task.callable.destroyArgument,
-                                   .destroy_result = task.record != nullptr ? task.record->resultDestroyer() : nullptr};
+  if (reclaim.call == nullptr) return finish(context, task, std::move(result));
+  const libpool_task_t description =
+      withOldestSize({.run = task.callable.run,
+                      .call = task.callable.call,
+                      .arg = task.callable.argument,
+                      .destroy_arg = task.callable.destroyArgument,
+                      .destroy_result = task.record != nullptr ? task.record->resultDestroyer() : nullptr,
+                      .arg_size = task.record != nullptr ? task.record->argumentSize() : task.callable.argumentSize});
   tryFinally([&] { callIfSet(reclaim.call, reclaim.context, &description); },
              [&] { finish(context, {.record = task.record}, std::move(result)); });
 }
@@ -43,7 +44,12 @@ void TaskRunner::endPeriod(RunContext& context, TaskRecord& record, Result resul
              });
 }
 
-void TaskRunner::report(RunContext& context, TaskRecord& record, Result result) {
+void TaskRunner::reportFailure(RunContext& context, TaskRecord& record, Result result) {
+  if (record.group() == nullptr) return publish(context, record, std::move(result));
+  tryFinally([&] { record.group()->reactTo(result.outcome); }, [&] { publish(context, record, std::move(result)); });
+}
+
+void TaskRunner::publish(RunContext& context, TaskRecord& record, Result result) {
   if (result.countedAsRunning && (record.is(TaskRecord::kExpires) || record.is(TaskRecord::kPeriodic))) {
     const os::Locked locked(submitLock_);
     timers_.forget(record);
@@ -59,12 +65,12 @@ void TaskRunner::report(RunContext& context, TaskRecord& record, Result result) 
     context.scope.record = nullptr;
     os::Wake wake;
     // The worker is free first: a waiter may submit to a hand-off queue the moment it hears.
-    const auto publish = [&] {
+    const auto end = [&] {
       if (seal.done.call == nullptr) markFree(context);
       wake = record.publish();
     };
-    const bool uncollected = group != nullptr && group->leave(record, publish);
-    if (group == nullptr) publish();
+    const bool uncollected = group != nullptr && group->leave(record, end);
+    if (group == nullptr) end();
     wake.fire();
     if (seal.abandoned) record.free();
     const absl::Cleanup tellCheckers = [&] { tellCheckersOfEnd(context); };

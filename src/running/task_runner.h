@@ -5,6 +5,7 @@
 // is inline, since it is the body of every worker's loop.
 #pragma once
 
+#include "stealing/local_work.h"
 #include "task/callback.h"
 #include "task/interrupts.h"
 #include "timers/timers.h"
@@ -20,6 +21,7 @@ struct RunContext {
   ThreadScope scope;
   Worker* const worker;  // null on a caller's thread
   bool busy;             // the pool still counts a task as in flight with this worker, or as on this caller's thread
+  Fork* stolenFork = nullptr;  // what a search found in place of a task
 };
 
 // shutdown_now's stand-in for destroy_arg.
@@ -41,9 +43,7 @@ class TaskRunner {
 
   [[nodiscard]] const CallerCounts& callerCounts() const { return callers_; }
 
-  void countAsRunning(RunContext& context, const Task& task) {
-    if (!isLoopHelper(task)) count(context, &RunCounts::running, 1);
-  }
+  void countAsRunning(RunContext& context) { count(context, &RunCounts::running, 1); }
 
   // For a task that is counted as running.
   void run(RunContext& context, const Task& task);
@@ -52,10 +52,21 @@ class TaskRunner {
   LIBPOOL_FAST_PATH void endWithoutRunning(RunContext& context, const Task& task, libpool_status_t outcome,
                                            Reclaim reclaim);
 
-  // Stops counting the context's task, if it still is counted.
+  // Ends what SubmitCounts::beginOnCallerThread began.
+  void endOnCallerThread() { callers_.ended.addShared(1); }
+
+  // Stops counting the context's task, unless the worker's count stands for tasks that wait with it too.
   void markFree(RunContext& context) {
-    if (std::exchange(context.busy, false))
-      context.worker != nullptr ? finishes_.countEarly() : callers_.ended.addShared(1);
+    if (!context.busy) return;
+    if (context.worker == nullptr) {
+      endOnCallerThread();
+    } else if (context.scope.ownWork == nullptr || context.scope.ownWork->taskCount() == 0) {
+      context.scope.ownWork = nullptr;
+      finishes_.countEarly();
+    } else {
+      return;
+    }
+    context.busy = false;
   }
 
  private:
@@ -66,7 +77,6 @@ class TaskRunner {
     bool countedAsRunning = true;
   };
 
-  static bool isLoopHelper(const Task& task) { return hasTrait(task, TaskRecord::kLoopHelper); }
   static void tellCheckersOfEnd(RunContext& context) {
     os::checkers::release(context.scope.pool.token(PoolIdentity::kEndOfAnyWork));
   }
@@ -81,7 +91,8 @@ class TaskRunner {
   void afterRun(ThreadScope& scope, const Task& task, const Result& result) const;
   void finish(RunContext& context, const Task& task, Result&& result);
   LIBPOOL_SLOW_PATH void endPeriod(RunContext& context, TaskRecord& record, Result result, os::Nanos started);
-  LIBPOOL_FAST_PATH void report(RunContext& context, TaskRecord& record, Result result);
+  LIBPOOL_SLOW_PATH void reportFailure(RunContext& context, TaskRecord& record, Result result);
+  LIBPOOL_FAST_PATH void publish(RunContext& context, TaskRecord& record, Result result);
   LIBPOOL_SLOW_PATH void complainOfAbort(const char* message) const;
 
   const libpool_options_t& options_;
@@ -113,8 +124,7 @@ inline void TaskRunner::run(RunContext& context, const Task& task) {
 inline void TaskRunner::invoke(ThreadScope& scope, const Task& task, Result& result) const {
   const Callable& callable = task.callable;
   const auto call = [&] {
-    if (options_.before_task != nullptr && !isLoopHelper(task))
-      options_.before_task(options_.context, callable.argument);
+    if (options_.before_task != nullptr) options_.before_task(options_.context, callable.argument);
     bool cutShort = false;
     if (callable.run != nullptr) {
       callable.run(callable.argument);
@@ -142,7 +152,7 @@ inline void TaskRunner::afterRun(ThreadScope& scope, const Task& task, const Res
     scope.running = false;
     scope.told = false;
   };
-  if (ABSL_PREDICT_TRUE(options_.after_task == nullptr) || isLoopHelper(task)) return;
+  if (ABSL_PREDICT_TRUE(options_.after_task == nullptr)) return;
   // The hook may free what the task's wake-up call uses.
   if (scope.listening) interrupts::stopListening(scope);
   callIfSet(options_.after_task, options_.context, task.callable.argument, result.outcome, result.error,
@@ -153,12 +163,11 @@ inline void TaskRunner::finish(RunContext& context, const Task& task, Result&& r
   tryFinally([&] { callIfSet(task.callable.destroyArgument, task.callable.argument); },
              [&] {
                tellCheckersOfEnd(context);
-               if (!isLoopHelper(task)) {
-                 if (result.countedAsRunning) count(context, &RunCounts::running, -1);
-                 count(context, RunCounts::counterFor(result.outcome), 1);
-               }
+               if (result.countedAsRunning) count(context, &RunCounts::running, -1);
+               count(context, RunCounts::counterFor(result.outcome), 1);
                if (task.record != nullptr) {
-                 report(context, *task.record, std::move(result));
+                 result.outcome == LIBPOOL_OK ? publish(context, *task.record, std::move(result))
+                                              : reportFailure(context, *task.record, std::move(result));
                } else if (ABSL_PREDICT_FALSE(result.outcome == LIBPOOL_ABORTED)) {
                  complainOfAbort(result.message.get());
                }

@@ -80,6 +80,7 @@ class Lifecycle {
     freesItself_ = freesItself;
     idleWatchers_.fetch_add(1, std::memory_order_relaxed);
   }
+  [[nodiscard]] bool closing() const { return closing_; }
   [[nodiscard]] bool freesItself() const { return freesItself_; }
   [[nodiscard]] bool acceptsTimers() const { return running() && !closing_; }
 

@@ -23,15 +23,24 @@ struct Load {
   [[nodiscard]] std::uint64_t waiting() const { return queued + deferred; }
 };
 
+struct alignas(8) Sizes {
+  std::uint32_t core;
+  std::uint32_t max;
+};
+
 class Limits {
  public:
-  explicit Limits(const libpool_options_t& options) : liveOptions_(options) {}
+  explicit Limits(const libpool_options_t& options) { setOptions(options); }
 
   [[nodiscard]] const libpool_options_t& options() const { return liveOptions_; }
-void setOptions(const libpool_options_t& options) {
- const os::checkers::Unobserved unobserved;  // the copy may be a call of memcpy
- liveOptions_ = options;
- }
+  void setOptions(const libpool_options_t& options) {
+    const os::checkers::Unobserved unobserved;  // the copy may be a call of memcpy
+    liveOptions_ = options;
+    sizes_.store({options.core_threads, options.max_threads}, std::memory_order_relaxed);
+  }
+
+  // Needs no lock.
+  [[nodiscard]] Sizes sizes() const { return sizes_.load(std::memory_order_relaxed); }
 
   // The growth rule: whether a task should get a new worker. `full` is whether the queue has no room for it.
   [[nodiscard]] bool wantsWorker(std::uint32_t workers, bool allBusy, bool full) const {
@@ -97,7 +106,8 @@ void setOptions(const libpool_options_t& options) {
     return (unbounded() ? kLargest : std::min(liveOptions_.queue_capacity, kLargest)) + workers;
   }
 
-  libpool_options_t liveOptions_;
+  libpool_options_t liveOptions_{};
+  os::Atomic<Sizes> sizes_{{}};
 };
 
 }  // namespace libpool

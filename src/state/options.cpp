@@ -31,9 +31,15 @@ const char* checkOptions(const libpool_options_t& options) {
   }
   if (options.keep_alive_ns < 0) return "keep_alive_ns is negative: use 0 for 60 s, or 1 to leave at once.";
   if (options.stack_size > SIZE_MAX / 2) return "stack_size is too large: lower it, or use 0 for the default.";
-  if (options.queue > LIBPOOL_QUEUE_HANDOFF) return "queue is unknown: use a LIBPOOL_QUEUE_* value.";
+  if (options.queue > LIBPOOL_QUEUE_STEALING) return "queue is unknown: use a LIBPOOL_QUEUE_* value.";
   if (options.queue == LIBPOOL_QUEUE_HANDOFF && options.queue_capacity != 0) {
     return "queue_capacity is set, but a hand-off queue holds nothing: set it to 0, or choose another queue.";
+  }
+  if (options.queue == LIBPOOL_QUEUE_STEALING && options.queue_capacity != 0) {
+    return "queue_capacity is set, but a stealing pool has no bound: set it to 0, or choose another queue.";
+  }
+  if (options.queue == LIBPOOL_QUEUE_STEALING && hasFlag(options, LIBPOOL_POOL_SERIAL)) {
+    return "flags has LIBPOOL_POOL_SERIAL, but a stealing pool keeps no order: choose another queue.";
   }
   if (!isPolicy(options.when_full)) return "when_full is unknown: use a LIBPOOL_WHEN_FULL_* value.";
   if ((options.flags & ~kKnownFlags) != 0) return "flags has an unknown bit: use only LIBPOOL_POOL_* values.";
@@ -71,7 +77,7 @@ bool isValidTask(const libpool_task_t& task, const libpool_options_t& pool) {
   const std::uint32_t lastRepeat = task.period_ns > 0 ? LIBPOOL_REPEAT_CATCH_UP : LIBPOOL_REPEAT_FIXED_RATE;
   return (task.run == nullptr) != (task.call == nullptr) && task.period_ns >= 0 && task.timeout_ns >= 0 &&
          task.block_timeout_ns >= 0 && (task.priority == 0 || pool.queue == LIBPOOL_QUEUE_PRIORITY) &&
-         task.repeat <= lastRepeat && isValidPolicy(task.when_full, pool) &&
+         task.repeat <= lastRepeat && isValidArgument(task.arg, task.arg_size) && isValidPolicy(task.when_full, pool) &&
          (task.flags & ~std::uint32_t{LIBPOOL_TASK_NEVER_INLINE}) == 0;
 }
 

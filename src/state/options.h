@@ -19,6 +19,10 @@ bool canReconfigure(const libpool_options_t& from, const libpool_options_t& to);
 bool isValidPolicy(std::uint32_t whenFull, const libpool_options_t& pool);
 bool isValidTask(const libpool_task_t& task, const libpool_options_t& pool);
 
+inline bool isValidArgument(const void* argument, std::uint64_t size) {
+  return size == 0 || (argument != nullptr && size <= 1U << 20U);
+}
+
 inline bool hasFlag(const libpool_options_t& options, std::uint64_t flag) { return (options.flags & flag) != 0; }
 
 }  // namespace libpool

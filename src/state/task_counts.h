@@ -18,11 +18,17 @@ namespace libpool {
 // Tasks that workers have let go of.
 class FinishCounts {
  public:
-  void countUnderTakeLock() { underTakeLock_.add(1); }
+  void countUnderTakeLock(int tasks = 1) { underTakeLock_.add(tasks); }
   // Without the lock, for a worker that must be free before its task is reported.
   void countEarly() { early_.addShared(1); }
 
-  [[nodiscard]] std::uint64_t total() const { return underTakeLock_.read() + early_.read(); }
+  // For a task that leaves a worker's own queue, where it had no count of its own, without being finished.
+  void countOneMoreInFlight() { early_.addShared(-1); }
+
+  [[nodiscard]] std::uint64_t total() const {
+    const std::uint64_t underTakeLock = underTakeLock_.read();  // first: it may follow a countOneMoreInFlight
+    return underTakeLock + early_.read();
+  }
 
  private:
   os::Counter underTakeLock_;
@@ -68,7 +74,7 @@ class SubmitCounts {
 
   void dispatch() { ++dispatched_; }
   void takeBack() { --dispatched_; }
-  // Never too low, since the finished counts only grow.
+  // Never too low.
   [[nodiscard]] std::uint64_t inFlight(const FinishCounts& finishes) const {
     const std::uint64_t finished = finishes.total();
     assert(finished <= dispatched_);
@@ -76,6 +82,11 @@ class SubmitCounts {
   }
 
   void beginOnCallerThread() { ++begunOnCallerThreads_; }
+  // For a task that was taken over and has ended in the same hold of the lock.
+  void endAsCancelled() {
+    --begunOnCallerThreads_;
+    ++cancelled_;
+  }
   [[nodiscard]] bool anyOnCallerThread(const CallerCounts& callers) const {
     return begunOnCallerThreads_ != callers.ended.read();
   }
@@ -91,6 +102,7 @@ class SubmitCounts {
   void addTo(libpool_stats_t& stats) const {
     stats.accepted += accepted_;
     stats.rejected += rejected_;
+    stats.cancelled += cancelled_;
     stats.caller_ran += callerRan_;
   }
 
@@ -100,6 +112,7 @@ class SubmitCounts {
   std::uint64_t accepted_ = 0;
   std::uint64_t begunOnCallerThreads_ = 0;
   std::uint64_t rejected_ = 0;
+  std::uint64_t cancelled_ = 0;
   std::uint64_t callerRan_ = 0;
 };
 

@@ -16,6 +16,15 @@ void Group::noteOutcome(libpool_status_t outcome) {
   if (severity(outcome) > severity(outcome_)) outcome_ = outcome;
 }
 
+void Group::reactTo(libpool_status_t outcome) {
+  if (onFailure_ == nullptr || severity(outcome) < severity(LIBPOOL_FAILED)) return;
+  lock_.lock();
+  const bool first = severity(outcome_) < severity(LIBPOOL_FAILED);
+  noteOutcome(outcome);  // now, before any failure that the reaction causes
+  lock_.unlock();
+  if (first) onFailure_(*this);
+}
+
 void Group::noteRefusal() {
   const os::Locked locked(lock_);
   noteOutcome(LIBPOOL_CANCELLED);

@@ -21,7 +21,8 @@ namespace libpool {
 
 class Group {
  public:
-  explicit Group(bool collects) : collects_(collects) {}
+  // `onFailure` may be null.
+  Group(bool collects, void (*onFailure)(Group&)) : collects_(collects), onFailure_(onFailure) {}
 
   [[nodiscard]] bool inherited() const { return stamp_.inherited(); }
   [[nodiscard]] bool collects() const { return collects_; }
@@ -37,6 +38,8 @@ class Group {
   void withdraw(TaskRecord& record);
   // Shows a member that has fallen due to the waiters who would run it.
   void offer(TaskRecord& record);
+  // Before a member that has not succeeded leaves. May call users' code, so the caller holds no lock.
+  void reactTo(libpool_status_t outcome);
   // `publish` ends the task. True if the caller must release the reference that nobody is left to collect.
   [[nodiscard]] bool leave(TaskRecord& record, absl::FunctionRef<void()> publish);
 
@@ -75,6 +78,7 @@ class Group {
 
   const os::ProcessStamp stamp_ = os::ProcessStamp::current();
   const bool collects_;
+  void (*const onFailure_)(Group&);
   os::Atomic<bool> cancelled_{false};  // written under both locks
 
   alignas(os::kCacheLine) os::Lock arrivalLock_;

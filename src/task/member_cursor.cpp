@@ -62,8 +62,9 @@ MemberCursor::Look MemberCursor::lookForDeadlock(const Waiter& waiter, bool forA
 MemberCursor::Look MemberCursor::lookForMemberToRun(const Waiter& waiter) {
   if (!waiter.helps) return {};
   Choice choice = Choice::kPass;
-  const Search search = advance(waiter.bookmark != nullptr ? bookmarkOf(waiter.bookmark) : cursor_,
-                                [&](TaskRecord& record) { return (choice = waiter.consider(record)) != Choice::kPass; });
+  const Search search =
+      advance(waiter.bookmark != nullptr ? bookmarkOf(waiter.bookmark) : cursor_,
+              [&](TaskRecord& record) { return (choice = waiter.consider(record)) != Choice::kPass; });
   if (choice == Choice::kPass) return {.paused = search.paused};
   if (choice == Choice::kAskPool) return {.result = Result{.poolToAsk = search.found->pool()}};
   if (choice == Choice::kStuck) return {.result = Result{.status = LIBPOOL_DEADLOCK}};
@@ -81,7 +82,7 @@ MemberCursor::Result MemberCursor::wait(Until until, os::Nanos deadline, const W
       os::checkers::acquire(&group_);
       return {.status = forAll ? group_.outcome_ : LIBPOOL_EMPTY};
     }
-// A member that this thread can run shows that not all are stuck, and is quicker to find.
+    // A member that this thread can run shows that not all are stuck, and is quicker to find.
     Look look = forAll ? lookForDeadlock(waiter, true) : Look{};
     if (!look) look = lookForMemberToRun(waiter);
     if (!look && !forAll) look = lookForDeadlock(waiter, false);

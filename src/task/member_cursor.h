@@ -63,19 +63,19 @@ class MemberCursor {
   };
 
   struct Look {
- std::optional<Result> result;  // ends the wait
- bool paused = false;
+    std::optional<Result> result;  // ends the wait
+    bool paused = false;
 
- explicit operator bool() const { return result || paused; }
- };
+    explicit operator bool() const { return result || paused; }
+  };
 
-// Moves the cursor up to the first member that matches, or some way toward the end.
+  // Moves the cursor up to the first member that matches, or some way toward the end.
   Search advance(Link<TaskRecord>& cursor, absl::FunctionRef<bool(TaskRecord&)> matches)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
   Link<TaskRecord>& bookmarkOf(const PoolIdentity* pool) ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
   Look lookForDeadlock(const Waiter& waiter, bool forAll) ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
- Look lookForMemberToRun(const Waiter& waiter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
-void passWatchOn() ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
+  Look lookForMemberToRun(const Waiter& waiter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
+  void passWatchOn() ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
   void sleep(Until until, os::Nanos deadline, const Waiter& waiter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(group_.lock_);
 
   Group& group_;

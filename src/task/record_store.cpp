@@ -19,7 +19,7 @@ bool RecordStore::restock(Shelf& shelf, std::size_t bytes) {
   // One or two sparse slabs are usually just about to empty, and a whole slab is faster to hand out.
   Link<Slab>& end = shelf.sparse.end();
   const bool manySparse = &end.next().next() != &end && &end.next().next().next() != &end;
-  const os::Block block = manySparse ? os::Block{} : blocks_.obtain();
+  const os::Block block = manySparse ? os::Block{} : blocks_.obtain(shelf.slabs * os::BlockStock::kSmall);
   shelf.fresh = block.memory != nullptr;
   if (shelf.fresh) {
     const std::size_t first =
@@ -30,6 +30,7 @@ bool RecordStore::restock(Shelf& shelf, std::size_t bytes) {
         Slab{origin_, *this, static_cast<std::uint32_t>(block.bytes), static_cast<std::uint16_t>(bytes), shelf.left};
     shelf.active->word.store(kActive + shelf.left * kOneOut, std::memory_order_relaxed);
     ++slabs_;
+    ++shelf.slabs;
     return true;
   }
   shelf.active = shelf.sparse.popFront();
@@ -56,10 +57,11 @@ void RecordStore::classify(Slab& slab) {
   if (recordsOut(word) == 0) {
     slab.sparseLink.unlink();
     --slabs_;
+    --shelfOf(slab.recordBytes).slabs;
     os::checkers::setPoisoned(&slab, slab.blockBytes, false);
     blocks_.recycle({&slab, slab.blockBytes});
   } else if (recordsOut(word) <= slab.capacity / 2U && !slab.sparseLink.linked()) {
-    shelves_[(slab.recordBytes - kSmallest) / kUnit].sparse.pushBack(slab.sparseLink);
+    shelfOf(slab.recordBytes).sparse.pushBack(slab.sparseLink);
   }
 }
 

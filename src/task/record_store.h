@@ -25,7 +25,7 @@ class RecordStore {
  public:
   static constexpr std::size_t kUnit = 16;
   static constexpr std::size_t kSmallest = 2 * kUnit;
-  static constexpr std::size_t kLargest = 16 * kUnit;
+  static constexpr std::size_t kLargest = 36 * kUnit;
 
   // How far into its slab a record lies, in units.
   using Offset = std::uint16_t;
@@ -35,11 +35,20 @@ class RecordStore {
     Offset offset = 0;
   };
 
+  // What a pool's futures may use after the pool has gone.
+  struct Shared {
+    os::BackOff waitersSpin;
+    os::Atomic<bool> closing{false};  // the pool is shut down or being destroyed
+    // A pool takes this lock before it is freed. So a thread that holds it, and sees a task still waiting, may use the
+    // pool.
+    os::Lock poolExists;
+  };
+
   // What all the records of a slab have in common.
   struct Origin {
     PoolIdentity* pool;
     os::ProcessStamp stamp;
-    os::BackOff* waitersSpin;  // shared by the pool's futures, and lasts as long as any of them
+    Shared* shared;
   };
 
   struct Close {
@@ -47,12 +56,14 @@ class RecordStore {
   };
   using Owner = std::unique_ptr<RecordStore, Close>;
 
+  Shared& shared() { return shared_; }
+
   // Before the first record.
   void setPool(PoolIdentity& pool) { origin_.pool = &pool; }
 
   // `bytes` is a multiple of the unit.
   Place allocate(std::size_t bytes) {
-    Shelf& shelf = shelves_[(bytes - kSmallest) / kUnit];
+    Shelf& shelf = shelfOf(bytes);
     const os::Locked locked(lock_);
     if (ABSL_PREDICT_FALSE(shelf.left == 0) && !restock(shelf, bytes)) return {};
     --shelf.left;
@@ -101,7 +112,10 @@ class RecordStore {
     std::uint16_t left = 0;
     bool fresh = false;  // `next` walks the slab, not a chain of returned records
     List<Slab> sparse;
+    std::size_t slabs = 0;
   };
+
+  Shelf& shelfOf(std::size_t bytes) { return shelves_[(bytes - kSmallest) / kUnit]; }
 
   static Slab& slabOf(const void* memory, Offset offset) {
     return *reinterpret_cast<Slab*>(const_cast<char*>(static_cast<const char*>(memory)) - offset * kUnit);
@@ -121,9 +135,9 @@ class RecordStore {
   std::array<Shelf, (kLargest - kSmallest) / kUnit + 1> shelves_;
   std::size_t slabs_ ABSL_GUARDED_BY(lock_) = 0;
   bool closed_ ABSL_GUARDED_BY(lock_) = false;
-  os::BackOff waitersSpin_;
-  Origin origin_{nullptr, os::ProcessStamp::current(), &waitersSpin_};
-  os::BlockStock blocks_;
+  alignas(os::kCacheLine) Shared shared_;
+  Origin origin_{nullptr, os::ProcessStamp::current(), &shared_};
+  alignas(os::kCacheLine) os::BlockStock blocks_;
 };
 
 }  // namespace libpool

@@ -10,7 +10,7 @@ namespace libpool {
 
 TaskRecord* TaskRecord::create(RecordStore& store, const libpool_task_t& description, unsigned traits,
                                std::uint32_t references) {
-  static_assert(sizeWith(~0U) <= RecordStore::kLargest);
+  static_assert(sizeWith(~0U) + ArgumentBuffer::kBytes <= RecordStore::kLargest);
   if (description.call != nullptr) traits |= kCalls;
   if (description.destroy_arg != nullptr || description.destroy_result != nullptr) traits |= kDestroys;
   if (description.group != nullptr) traits |= kGrouped;
@@ -18,9 +18,30 @@ TaskRecord* TaskRecord::create(RecordStore& store, const libpool_task_t& descrip
   if (description.period_ns > 0 || description.delay_ns > 0) traits |= kTimed | kIgnoresCapacity;
   if (description.timeout_ns > 0) traits |= kTimed | kExpires;
   if ((description.flags & LIBPOOL_TASK_NEVER_INLINE) != 0) traits |= kNeverInline;
+  if (description.arg_size != 0) return createWithArgument(store, description, traits | kOwnsArgument, references);
   const RecordStore::Place place = store.allocate(sizeWith(traits));
   return place.memory == nullptr ? nullptr
                                  : new (place.memory) TaskRecord(place.offset, description, traits, references);
+}
+
+TaskRecord* TaskRecord::createWithArgument(RecordStore& store, const libpool_task_t& description, unsigned traits,
+                                           std::uint32_t references) {
+  constexpr std::size_t kUnit = RecordStore::kUnit;
+  const auto size = static_cast<std::size_t>(description.arg_size);
+  // A race checker would take two tasks that use the same record in turn to share its bytes.
+  const bool onHeap = size > ArgumentBuffer::kBytes || os::checkers::present();
+  void* heapBlock = onHeap ? os::allocate(size + kUnit) : nullptr;
+  if (onHeap && heapBlock == nullptr) return nullptr;
+  const RecordStore::Place place = store.allocate(sizeWith(traits) + (onHeap ? 0 : (size + kUnit - 1) / kUnit * kUnit));
+  if (place.memory == nullptr) {
+    os::deallocate(heapBlock);
+    return nullptr;
+  }
+  auto* record = new (place.memory) TaskRecord(place.offset, description, traits, references);
+  new (record->placeOf(kOwnsArgument)) OwnedArgument{size, heapBlock};
+  auto* start = onHeap ? static_cast<char*>(heapBlock) : static_cast<char*>(place.memory) + sizeWith(traits);
+  record->argument_ = std::memcpy(start + -reinterpret_cast<std::uintptr_t>(start) % kUnit, description.arg, size);
+  return record;
 }
 
 TaskRecord::TaskRecord(RecordStore::Offset offset, const libpool_task_t& description, unsigned traits,
@@ -40,12 +61,14 @@ TaskRecord::TaskRecord(RecordStore::Offset offset, const libpool_task_t& descrip
   if (is(kTimed)) new (placeOf(kTimed)) Timing{};
   if (is(kPeriodic)) new (placeOf(kPeriodic)) Series{Link(this), description.period_ns, description.repeat};
   if (is(kExpires)) new (placeOf(kExpires)) Expiry{};
+  if (is(kLocal)) new (placeOf(kLocal)) Residence{};
   begin(Phase::kQueued);
 }
 
 void TaskRecord::free() {
   // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes tryFinally to run its second step twice
   if (ABSL_PREDICT_FALSE(outcome() == LIBPOOL_ABORTED)) os::deallocate(message_);
+  if (is(kOwnsArgument)) os::deallocate(part<OwnedArgument>(kOwnsArgument).heapBlock);
   for (const void* token : {startToken(), endToken()}) os::checkers::forget(token);
   RecordStore::free({this, offset_});
 }
@@ -118,9 +141,9 @@ bool TaskRecord::stopListening() {
 
 void TaskRecord::destroyResult() {
   void* result = std::exchange(result_, nullptr);
- if (result == nullptr || resultDestroyer() == nullptr) return;
- os::checkers::acquire(endToken());
- callIfSet(resultDestroyer(), result);
+  if (result == nullptr || resultDestroyer() == nullptr) return;
+  os::checkers::acquire(endToken());
+  callIfSet(resultDestroyer(), result);
 }
 
 TaskRecord::Seal TaskRecord::seal(libpool_status_t outcome, int error, os::Text message) {
@@ -141,6 +164,21 @@ os::Wake TaskRecord::publish() {
   return (state_.fetch_add(kEnded, std::memory_order_release) & kSleepers) != 0 ? os::Wake::all(state_) : os::Wake();
 }
 
+bool TaskRecord::tryEndSilently(os::Wake& wake) {
+  if (is(kDestroys) || is(kGrouped)) return false;
+  os::checkers::acquire(startToken());
+  os::checkers::release(endToken());
+  error_ = 0;
+  std::uint32_t old = state_.load(std::memory_order_relaxed);
+  do {
+    if ((old & (kHasDone | kAbandoned)) != 0) return false;
+    // Release: as in publish.
+  } while (!state_.compare_exchange_weak(old, old + kSealed + kEnded + LIBPOOL_CANCELLED * kOutcomeUnit,
+                                         std::memory_order_release, std::memory_order_relaxed));
+  if ((old & kSleepers) != 0) wake = os::Wake::all(state_);
+  return true;
+}
+
 bool TaskRecord::await(os::Nanos deadline, bool untilQueued) {
   std::uint32_t state = 0;
   const auto over = [&] {
@@ -149,7 +187,7 @@ bool TaskRecord::await(os::Nanos deadline, bool untilQueued) {
   };
   if (!over() && is(kSpins) && phaseOf(state) != Phase::kDelayed) {
     // Spinning does not pay when tasks are long, or when the other thread needs this CPU.
-    os::BackOff& spin = *RecordStore::originOf(this, offset_).waitersSpin;
+    os::BackOff& spin = shared().waitersSpin;
     if (!spin.skipChance()) spin.noteTry(os::spinBriefly(over));
   }
   while (!over() && !os::hasPassed(deadline)) {
@@ -176,7 +214,7 @@ libpool_status_t TaskRecord::onDone(Done done) {
   done_ = done;
   os::checkers::release(endToken());
   if (setBeforeSeal(kHasDone)) return LIBPOOL_OK;
-os::checkers::acquire(endToken());
+  os::checkers::acquire(endToken());
   // The callback may submit the next link of a chain, and come here again. A scope marks where the nesting began.
   const bool marks = ThreadScope::innermost() == nullptr && os::thread_slot::hold();
   const absl::Cleanup release = [marks] {

@@ -24,84 +24,33 @@
 #include "os/event.h"
 #include "os/memory.h"
 #include "task/list.h"
+#include "task/record_parts.h"
 #include "task/record_store.h"
+#include "task/task.h"
 
 namespace libpool {
 
 class PoolIdentity;
-class Group;
-class TaskRecord;
+
 class ThreadScope;
 struct DeferredTask;
 struct Segment;
 
-// All there is to a plain task. Exactly one of run and call is set.
-struct Callable {
-  libpool_run_fn run = nullptr;
-  libpool_call_fn call = nullptr;
-  void* argument = nullptr;
-  libpool_destroy_fn destroyArgument = nullptr;
-};
-
-// A task on its way through a pool.
-struct Task {
-  Callable callable;
-  TaskRecord* record = nullptr;  // null for a plain one
-};
-
-// The optional parts of a record, which lie behind it in the same block.
-
-struct Destroyers {
-  const libpool_destroy_fn argument;
-  const libpool_destroy_fn result;
-};
-
-struct Membership {  // guarded by the group's locks
-  Link<TaskRecord> link;
-  Group* const group;
-  std::uint64_t number = 0;  // of its joining
-};
-
-struct PriorityNode {  // guarded by the pool's take lock
-  Link<TaskRecord> ring;
-  const std::int32_t priority;
-  std::uint32_t arrival = 0;  // wraps around
-  TaskRecord* lower = nullptr;
-  TaskRecord* higher = nullptr;
-};
-
-struct Timing {  // guarded by the pool's submit lock
-  static constexpr std::uint32_t kNowhere = UINT32_MAX;
-  std::uint64_t order = 0;
-  std::uint32_t delayPosition = kNowhere;
-  std::uint32_t deadlinePosition = kNowhere;
-};
-
-struct Expiry {
-  os::Nanos deadline = os::kForever;  // written before the task is accepted
-};
-
-struct Series {  // guarded by the pool's submit lock
-  Link<TaskRecord> link;
-  const os::Nanos period;
-  const std::uint32_t repeat;
-  os::Nanos due = 0;
-};
-
 class TaskRecord {
  public:
   enum Trait : std::uint16_t {
-    kTimed = 1 << 0,        // has a Timing; first, so that the heap can write to it without reading the record
-    kDestroys = 1 << 1,     // has Destroyers
-    kGrouped = 1 << 2,      // has a Membership
-    kHasPriority = 1 << 3,  // has a PriorityNode
-    kPeriodic = 1 << 4,     // has a Series
-    kExpires = 1 << 5,      // has an Expiry
-    kCalls = 1 << 6,        // its function is a libpool_call_fn
-    kNeverInline = 1 << 7,
-    kIgnoresCapacity = 1 << 8,  // never counts against the capacity, and is never discarded
-    kLoopHelper = 1 << 9,       // the library's own: no hooks, no counters
-    kSpins = 1 << 10,           // a waiter may spin
+    kTimed = 1 << 0,            // has a Timing; first, so that the heap can write to it without reading the record
+    kDestroys = 1 << 1,         // has Destroyers
+    kGrouped = 1 << 2,          // has a Membership
+    kHasPriority = 1 << 3,      // has a PriorityNode
+    kPeriodic = 1 << 4,         // has a Series
+    kExpires = 1 << 5,          // has an Expiry
+    kOwnsArgument = 1 << 6,     // has an OwnedArgument
+    kLocal = 1 << 7,            // has a Residence
+    kIgnoresCapacity = 1 << 8,  // delayed or periodic: never counts against the capacity, and is never discarded
+    kNeverInline = 1 << 9,
+    kSpins = 1 << 10,  // a waiter may spin
+    kCalls = 1 << 11,  // its function is a libpool_call_fn
   };
 
   enum class Phase : std::uint32_t { kDelayed, kQueued, kRunning, kClaimed };
@@ -131,7 +80,7 @@ class TaskRecord {
   // Whether a task needs a record even with no future and in a FIFO.
   static bool isNeededFor(const libpool_task_t& description) {
     return description.group != nullptr || description.destroy_result != nullptr || description.delay_ns > 0 ||
-           description.period_ns > 0 || description.timeout_ns > 0;
+           description.period_ns > 0 || description.timeout_ns > 0 || description.arg_size > ArgumentBuffer::kBytes;
   }
 
   // A record in the Queued phase, or null on exhaustion. `traits` are those that the description does not give.
@@ -174,6 +123,9 @@ class TaskRecord {
   Timing& timing() { return part<Timing>(kTimed); }
   Series& series() { return part<Series>(kPeriodic); }
   Expiry& expiry() { return part<Expiry>(kExpires); }
+  Residence& residence() { return part<Residence>(kLocal); }
+  [[nodiscard]] std::uint64_t argumentSize() { return is(kOwnsArgument) ? part<OwnedArgument>(kOwnsArgument).size : 0; }
+  [[nodiscard]] RecordStore::Shared& shared() const { return *RecordStore::originOf(this, offset_).shared; }
 
   // Fetches this record's first cache line, and the last line of the record before it, which is usually queued too.
   void prefetch() const {
@@ -229,12 +181,16 @@ class TaskRecord {
   [[nodiscard]] Seal seal(libpool_status_t outcome, int error, os::Text message);
   // Unless it was abandoned, the record may be gone when this returns.
   os::Wake publish();
+  // Seals and publishes a claimed task as CANCELLED in one step. False if its end calls any of the user's code.
+  [[nodiscard]] bool tryEndSilently(os::Wake& wake);
 
   // ---- As a future ----
 
   [[nodiscard]] bool waiting() const { return phaseOf(state_.load(std::memory_order_relaxed)) <= Phase::kQueued; }
 
   [[nodiscard]] bool queued() const { return phaseOf(state_.load(std::memory_order_relaxed)) == Phase::kQueued; }
+
+  [[nodiscard]] bool delayed() const { return phaseOf(state_.load(std::memory_order_acquire)) == Phase::kDelayed; }
 
   // Waits for a Sealed task to reach Ended, because wait_idle may already have reported it.
   [[nodiscard]] bool ended() {
@@ -288,7 +244,8 @@ class TaskRecord {
   static constexpr std::size_t sizeWith(unsigned traits) {
     return sizeIf<TaskRecord>(1) + sizeIf<Destroyers>(traits & kDestroys) + sizeIf<Membership>(traits & kGrouped) +
            sizeIf<PriorityNode>(traits & kHasPriority) + sizeIf<Timing>(traits & kTimed) +
-           sizeIf<Series>(traits & kPeriodic) + sizeIf<Expiry>(traits & kExpires);
+           sizeIf<Series>(traits & kPeriodic) + sizeIf<Expiry>(traits & kExpires) +
+           sizeIf<OwnedArgument>(traits & kOwnsArgument) + sizeIf<Residence>(traits & kLocal);
   }
 
   void* placeOf(Trait trait) { return reinterpret_cast<char*>(this) + sizeWith(traits_ & (trait - 1U)); }
@@ -298,6 +255,8 @@ class TaskRecord {
     return *std::launder(static_cast<Part*>(placeOf(trait)));
   }
 
+  LIBPOOL_SLOW_PATH static TaskRecord* createWithArgument(RecordStore& store, const libpool_task_t& description,
+                                                          unsigned traits, std::uint32_t references);
   TaskRecord(RecordStore::Offset offset, const libpool_task_t& description, unsigned traits, std::uint32_t references);
 
   // Sets `bit` unless the task is sealed, in which case it waits for Ended and returns false.
@@ -310,7 +269,7 @@ class TaskRecord {
   } function_{};
   os::FutexWord state_{0};
   os::Atomic<std::uint32_t> references_;
-  void* const argument_;
+  void* argument_;
   const std::uint16_t traits_;
   const RecordStore::Offset offset_;
   union {

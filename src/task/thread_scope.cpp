@@ -24,6 +24,7 @@ void ThreadScope::sumUpOuterScopes() {
   outerRunner_ = outer.isRunner() ? &outer : outer.outerRunner_;
   workerOf_ = outer.workerOf_;
   workerIndex_ = outer.workerIndex_;
+  if (&outer.pool == &pool) ownWork = outer.ownWork;
   outerRoles_ = static_cast<std::uint8_t>(outer.outerRoles_ | bitOf(outer.role));
   severalPools_ = outer.severalPools_ || &outer.pool != &pool;
   largestLevel_ = outer.largestLevel_;

@@ -22,6 +22,7 @@
 namespace libpool {
 
 class Group;
+class LocalWork;
 class TaskRecord;
 
 class ThreadScope {
@@ -32,7 +33,7 @@ class ThreadScope {
     kDraining,      // the same, and no waiting task of the pool will end until this thread goes on
     kStarting,      // in spawn_thread, whose result other submitters may be waiting for
     kTimer,         // the timer thread, which every deadline of the pool depends on
-    kLoop,          // runs the ranges of a loop
+    kJoin,          // runs the halves of joins, or the ranges of a loop
     kRunner,        // a worker, or a thread that runs a task inline: the pool's "own task"
     kSerialRunner,  // the same in a serial pool, where it may run no other task
   };
@@ -90,10 +91,13 @@ class ThreadScope {
   Role role;
   bool running = false;  // between before_task and after_task, or in a loop's ranges
 
+  LocalWork* forks = nullptr;    // in a join's scope: where its forks go
+  LocalWork* ownWork = nullptr;  // on a stealing pool's busy worker, inside that pool: where its submits go
+
   // ---- Interrupts ----
 
-  ThreadScope* leader = nullptr;  // for a loop's ranges: the calling task, whose interrupt they share
-  os::Lock listeningLock;         // for writing the next five during a run: a loop's helpers write their leader's
+  ThreadScope* leader = nullptr;  // in a join's scope: the calling task, whose interrupt it shares
+  os::Lock listeningLock;         // for writing the next five during a run: thieves write their leader's
   bool told = false;              // the run has learnt of its interrupt
   bool listening = false;         // set by the first sleep or on_interrupt of a run
   bool listensToTask = false;
@@ -112,7 +116,7 @@ class ThreadScope {
   static bool hasStackForNextLevel(std::size_t reservedFraction);
 
   // Whether it begins a level of nested runs.
-  [[nodiscard]] bool isRunner() const { return role >= Role::kLoop; }
+  [[nodiscard]] bool isRunner() const { return role >= Role::kJoin; }
   LIBPOOL_SLOW_PATH void sumUpOuterScopes();
   const os::Stack& stack();
 

@@ -24,7 +24,7 @@ class PagedArray {
 
   // False on exhaustion.
   [[nodiscard]] bool grow() {
-    const os::Block block = blocks_.obtain();
+    const os::Block block = blocks_.obtain(pageCount_ * kPageBytes);
     if (block.memory == nullptr) return false;
     const std::size_t added = block.bytes / kPageBytes;
     if (pageCount_ + added > pageLimit_ && !growDirectory(2 * (pageCount_ + added))) {

@@ -1,6 +1,7 @@
 #include "timers/timer_heap.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace libpool {
 namespace {
@@ -14,7 +15,8 @@ constexpr std::size_t kAlwaysSorted = 128;
 }  // namespace
 
 bool TimerHeap::before(const Entry& left, const Entry& right) {
-  return left.time != right.time ? left.time < right.time : left.record->timing().order < right.record->timing().order;
+  if (left.time != right.time) return left.time < right.time;
+  return static_cast<std::int32_t>(left.record->timing().order - right.record->timing().order) < 0;
 }
 
 bool TimerHeap::reserve() {
@@ -24,7 +26,7 @@ bool TimerHeap::reserve() {
 
 void TimerHeap::put(std::size_t index, const Entry& entry) {
   entries_[index] = entry;
-  entry.record->timing().*position_ = static_cast<std::uint32_t>(index);
+  positionOf(*entry.record) = static_cast<std::uint32_t>(index);
 }
 
 void TimerHeap::settle(std::size_t index, Entry entry) {
@@ -63,16 +65,27 @@ void TimerHeap::sortSome() {
   if (sorted_ == size_) earliestUnsorted_ = os::kForever;
 }
 
+void TimerHeap::move(TaskRecord& record, os::Nanos time, os::Nanos now) {
+  assert(positionOf(record) != Timing::kNowhere);
+  takeOut(record);
+  insert(time, record, now);
+}
+
 void TimerHeap::remove(TaskRecord& record) {
-  std::size_t hole = std::exchange(record.timing().*position_, Timing::kNowhere);
-  if (hole == Timing::kNowhere) return;
+  if (positionOf(record) == Timing::kNowhere) return;
+  takeOut(record);
+  entries_.shrinkToward(size_ + promised_);
+}
+
+void TimerHeap::takeOut(TaskRecord& record) {
+  std::size_t hole = std::exchange(positionOf(record), Timing::kNowhere);
+
   if (hole < sorted_) {
     if (hole != --sorted_) settle(hole, entries_[sorted_]);
     hole = sorted_;
   }
   if (hole != --size_) put(hole, entries_[size_]);
   if (sorted_ == size_) earliestUnsorted_ = os::kForever;
-  entries_.shrinkToward(size_ + promised_);
 }
 
 TaskRecord& TimerHeap::popAny() {

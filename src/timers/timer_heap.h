@@ -18,8 +18,9 @@ class TimerHeap {
     TaskRecord* record;
   };
 
-  // `position` is the field in which a record keeps its place in this heap.
-  TimerHeap(std::uint32_t Timing::*position, os::BlockStock& blocks) : position_(position), entries_(blocks) {}
+  // A record can be in one heap of each kind.
+  enum class Kind { kDelays, kDeadlines };
+  TimerHeap(Kind kind, os::BlockStock& blocks) : kind_(kind), entries_(blocks) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
@@ -48,6 +49,8 @@ class TimerHeap {
 
   // `now` may be an earlier reading of the clock.
   void insert(os::Nanos time, TaskRecord& record, os::Nanos now);
+  // Never fails: the record takes its own old place.
+  void move(TaskRecord& record, os::Nanos time, os::Nanos now);
   // Harmless if it is not here.
   void remove(TaskRecord& record);
   // The earliest; needs canPop.
@@ -61,13 +64,17 @@ class TimerHeap {
   // Time to sort about ten million.
   static constexpr os::Nanos kSortingLead = LIBPOOL_SECOND;
 
+  std::uint32_t& positionOf(TaskRecord& record) const {
+    return kind_ == Kind::kDelays ? record.timing().position : record.expiry().position;
+  }
   static bool before(const Entry& left, const Entry& right);
 
+  void takeOut(TaskRecord& record);
   void put(std::size_t index, const Entry& entry);
   // Puts `entry` where it belongs in the heap, starting from the hole at `index`.
   void settle(std::size_t index, Entry entry);
 
-  std::uint32_t Timing::*const position_;
+  const Kind kind_;
   PagedArray<Entry> entries_;
   std::size_t sorted_ = 0;
   std::size_t size_ = 0;

@@ -15,6 +15,9 @@ constexpr os::Nanos kLongestStartRetry = LIBPOOL_SECOND;
 // Bounds how long a search through the timers keeps submitters waiting.
 constexpr std::size_t kTimersPassedPerStep = 256;
 
+// With this many timers, the blocks that they leave are worth one wake-up to keep for the next.
+constexpr std::uint64_t kManyTimers = 8192;
+
 os::Nanos nextDue(const Series& series, os::Nanos started) {
   if (series.repeat == LIBPOOL_REPEAT_FIXED_DELAY) return os::deadlineAfter(series.period);
   if (series.repeat == LIBPOOL_REPEAT_CATCH_UP) return os::later(series.due, series.period);
@@ -32,6 +35,10 @@ bool Timers::reserve(const TaskRecord& record) {
 void Timers::add(TaskRecord& record, os::Nanos submitted, os::Nanos due, os::Nanos deadline) {
   assert(threadIsRunning());
   record.timing().order = added_++;
+  if (delays_.size() + deadlines_.size() >= kManyTimers && keepsBlocksUntil_ == os::kForever) {
+    blocks_.setKeeping(os::BlockStock::kTimerThread, true);
+    wakeThreadBy(keepsBlocksUntil_ = submitted + os::BlockStock::kKeepingTime);
+  }
   if (record.is(TaskRecord::kExpires)) insert(deadlines_, record.expiry().deadline = deadline, record, submitted);
   if (!record.is(TaskRecord::kIgnoresCapacity)) return;
   if (record.is(TaskRecord::kPeriodic)) {
@@ -40,6 +47,7 @@ void Timers::add(TaskRecord& record, os::Nanos submitted, os::Nanos due, os::Nan
     delays_.promise(1);
   }
   ++delayed_;
+  record.timing().due.store(due, std::memory_order_relaxed);
   insert(delays_, due, record, submitted);
 }
 
@@ -47,7 +55,42 @@ void Timers::repeat(TaskRecord& record, os::Nanos started) {
   record.series().due = nextDue(record.series(), started);
   ++delayed_;
   // A series that is far behind must not pass the timers that fell due before its last run.
-  insert(delays_, std::max(record.series().due, started), record, started);
+  const os::Nanos due = std::max(record.series().due, started);
+  record.timing().due.store(due, std::memory_order_relaxed);
+  insert(delays_, due, record, started);
+}
+
+bool Timers::setDue(TaskRecord& record, os::Nanos now, os::Nanos due, bool mayBeEarlier) {
+  os::Nanos old = record.timing().due.load(std::memory_order_relaxed);
+  // Release: the task sees what was written before. The exchange fails if the timer thread has taken the task
+  // meanwhile.
+  while (old > now && (mayBeEarlier || due >= old)) {
+    if (record.timing().due.compare_exchange_weak(old, due, std::memory_order_release, std::memory_order_relaxed))
+      return true;
+  }
+  return false;
+}
+
+void Timers::moveToDue(TaskRecord& record, os::Nanos now) {
+  const os::Nanos due = record.timing().due.load(std::memory_order_relaxed);
+  if (record.is(TaskRecord::kPeriodic)) record.series().due = due;
+  delays_.move(record, due, now);
+  wakeThreadBy(std::min(due, delays_.sortingStart()));
+}
+
+TaskRecord* Timers::popUnlessPostponed(os::Nanos now) {
+  auto [time, record] = delays_[0];
+  if (record->timing().due.compare_exchange_strong(time, Timing::kNotWaiting, std::memory_order_acquire,
+                                                   std::memory_order_relaxed)) {
+    return &delays_.pop();
+  }
+  moveToDue(*record, now);
+  return nullptr;
+}
+
+void Timers::stopKeepingBlocks() {
+  keepsBlocksUntil_ = os::kForever;
+  blocks_.setKeeping(os::BlockStock::kTimerThread, false);
 }
 
 bool Timers::fallDue(TaskRecord& record) {
@@ -80,9 +123,10 @@ TaskRecord* Timers::claimEarliest(os::Lock& lock) {
     if (!delays_.canPop()) {
       delays_.sortSome();
       lock.giveWay();
-    } else if (TaskRecord& record = delays_.pop();
-               record.move(TaskRecord::Phase::kDelayed, TaskRecord::Phase::kClaimed)) {
-      return &record;
+    } else if (TaskRecord* record = popUnlessPostponed(os::kForever); record == nullptr) {
+      lock.giveWay();
+    } else if (record->move(TaskRecord::Phase::kDelayed, TaskRecord::Phase::kClaimed)) {
+      return record;
     }
   }
   return nullptr;
@@ -145,14 +189,19 @@ Timers::Next Timers::next(os::Nanos& time, absl::FunctionRef<bool()> reserveInQu
     startRetryAt_ = os::kForever;
     return {Next::kRetryStart, nullptr, sorted};
   }
-  if (delays_.earliest() <= time && delays_.canPop() && reserveInQueue()) return {Next::kAdmit, &delays_.pop(), sorted};
-  return {Next::kSleep, nullptr, sorted};
+  if (delays_.earliest() <= time && delays_.canPop() && reserveInQueue()) {
+    TaskRecord* earliest = delays_[0].record;
+    return {popUnlessPostponed(time) != nullptr ? Next::kAdmit : Next::kPostponed, earliest, sorted};
+  }
+  if (keepsBlocksUntil_ > time) return {Next::kSleep, nullptr, sorted};
+  blocks_.setKeeping(os::BlockStock::kTimerThread, false);
+  return {Next::kFreeSurplus, nullptr, sorted};
 }
 
 void Timers::sleepAndUnlock(os::Nanos time, os::Lock& lock) {
   const os::Nanos nextDelay = delays_.earliest() <= time ? os::deadlineAfter(kMemoryRetry) : delays_.earliest();
-  const os::Nanos next =
-      std::min({nextDelay, deadlines_.earliest(), delays_.sortingStart(), deadlines_.sortingStart(), startRetryAt_});
+  const os::Nanos next = std::min({nextDelay, deadlines_.earliest(), delays_.sortingStart(), deadlines_.sortingStart(),
+                                   startRetryAt_, keepsBlocksUntil_});
   if (next > time) {
     sleepsUntil_ = next;
     changed_.wait(lock, next);

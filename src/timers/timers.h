@@ -4,6 +4,7 @@
 // - It sleeps until the earliest time, and is woken if an earlier one comes. It runs no task: a due one is queued.
 // - A record in a heap cannot be freed, because the thread that ends it first calls `forget`.
 // - A delayed task that someone has claimed stays counted until that thread calls `takeOver`.
+// - Moving a timer later only writes the new time into its record. The heap learns of it when the old time comes.
 #pragma once
 
 #include "absl/functional/function_ref.h"
@@ -16,13 +17,13 @@ class Timers {
  public:
   // What the timer thread should do next.
   struct Next {
-    enum Kind { kExpire, kRetryStart, kAdmit, kSleep } kind;
-    TaskRecord* record = nullptr;  // taken out of its heap
+    enum Kind { kExpire, kRetryStart, kAdmit, kPostponed, kFreeSurplus, kSleep } kind;
+    TaskRecord* record = nullptr;  // taken out of its heap, unless it is postponed
     bool sorted = false;           // it may now be known that nothing is due
   };
 
   explicit Timers(os::BlockStock& blocks)
-      : delays_(&Timing::delayPosition, blocks), deadlines_(&Timing::deadlinePosition, blocks) {}
+      : blocks_(blocks), delays_(TimerHeap::Kind::kDelays, blocks), deadlines_(TimerHeap::Kind::kDeadlines, blocks) {}
 
   [[nodiscard]] std::uint64_t delayedCount() const { return delayed_; }
   [[nodiscard]] bool empty() const { return delays_.empty() && deadlines_.empty(); }
@@ -35,6 +36,10 @@ class Timers {
   void add(TaskRecord& record, os::Nanos submitted, os::Nanos due, os::Nanos deadline);
   // Has a periodic task wait for its next run.
   void repeat(TaskRecord& record, os::Nanos started);
+  // Needs no lock to move a task later. False if the task is not waiting to fall due, or was due by `now`.
+  [[nodiscard]] static bool setDue(TaskRecord& record, os::Nanos now, os::Nanos due, bool mayBeEarlier);
+  // After setDue has moved it earlier.
+  void moveToDue(TaskRecord& record, os::Nanos now);
   // Delayed to Queued; false if someone has claimed it.
   [[nodiscard]] bool fallDue(TaskRecord& record);
   // Stops counting a delayed task that the caller has claimed.
@@ -71,18 +76,24 @@ class Timers {
   Next next(os::Nanos& time, absl::FunctionRef<bool()> reserveInQueue);
   void sleepAndUnlock(os::Nanos time, os::Lock& lock) ABSL_UNLOCK_FUNCTION(lock);
   void wakeThread() { wakeThreadBy(0); }
+  // Once the thread has freed the surplus of spare blocks, or is about to.
+  void stopKeepingBlocks();
 
  private:
   enum class ThreadState { kNone, kStarting, kRunning };
 
   void insert(TimerHeap& heap, os::Nanos time, TaskRecord& record, os::Nanos now);
+  // Takes the earliest delay. Null if its time was moved, in which case it is put back.
+  TaskRecord* popUnlessPostponed(os::Nanos now);
   void wakeThreadBy(os::Nanos time);
 
+  os::BlockStock& blocks_;
   TimerHeap delays_;
   TimerHeap deadlines_;
   List<TaskRecord> series_;  // periodic tasks that shutdown has yet to cancel
   std::uint64_t delayed_ = 0;
-  std::uint64_t added_ = 0;
+  std::uint32_t added_ = 0;
+  os::Nanos keepsBlocksUntil_ = os::kForever;
   os::Nanos startRetryAt_ = os::kForever;
   os::Nanos startRetryDelay_ = 0;
   ThreadState thread_ = ThreadState::kNone;

@@ -39,11 +39,12 @@ void IdleWorkers::addSleeper(Worker& worker) {
   setToken(worker, 0);
   worker.woken.close();
   sleepers_.pushFront(worker.idleLink);
+  ++sleeperCount_;
   searchers_.fetch_or(kHasSleepers, std::memory_order_relaxed);
 }
 
 void IdleWorkers::removeSleeper(Worker& worker) {
-  worker.idleLink.unlink();
+  if (worker.idleLink.unlink()) --sleeperCount_;
   if (sleepers_.empty()) searchers_.fetch_and(~kHasSleepers, std::memory_order_relaxed);
 }
 
@@ -51,6 +52,7 @@ os::Wake IdleWorkers::wake(Worker* worker) {
   if (worker == nullptr) return {};
   assert(worker->searchToken == 0);
   removeSleeper(*worker);
+  spares_.noteAwake(*worker);
   setToken(*worker, kWoken);
   return worker->woken.open();
 }

@@ -12,13 +12,18 @@
 // takes a task passes the search on before it runs it, which matters because that task may wait for the next.
 #pragma once
 
-#include "workers/worker.h"
+#include "workers/spare_keeper.h"
 
 namespace libpool {
 
 class IdleWorkers {
  public:
+  explicit IdleWorkers(os::BlockStock& blocks) : spares_(blocks) {}
+
   // ---- Under the submit lock ----
+
+  SpareKeeper& spares() { return spares_; }
+  [[nodiscard]] std::uint32_t sleeperCount() const { return sleeperCount_; }
 
   [[nodiscard]] bool anySleeps() const { return !sleepers_.empty(); }
 
@@ -27,6 +32,14 @@ class IdleWorkers {
     // A write, not a load: a searcher that gives up its token later reads from it, and so sees the task just queued.
     if (ABSL_PREDICT_TRUE(searchers_.fetch_add(0, std::memory_order_acq_rel) != kHasSleepers)) return {};
     return wakeNewest();
+  }
+
+  // For work that is on offer to thieves. False if no worker searches or sleeps.
+  bool summon(os::Wake& wake) {
+    // A write, as in signalWork.
+    const std::uint32_t searchers = searchers_.fetch_add(0, std::memory_order_acq_rel);
+    if (searchers == kHasSleepers) wake = wakeNewest();
+    return searchers != 0;
   }
 
   // Work goes to the newest sleeper, so that the others can reach their keep-alive.
@@ -40,6 +53,9 @@ class IdleWorkers {
   void removeSleeper(Worker& worker);
 
   // ---- By the worker itself, with no lock ----
+
+  // Whether workers sleep and none searches.
+  [[nodiscard]] bool onlySleepers() const { return searchers_.load(std::memory_order_relaxed) == kHasSleepers; }
 
   // True if the caller must pass the search on: workers sleep, and nobody else searches.
   bool stopSearching(Worker& worker) { return setToken(worker, 0) == kHasSleepers; }
@@ -64,6 +80,8 @@ class IdleWorkers {
   bool claimRole(Worker& worker, std::uint32_t role);
 
   List<Worker> sleepers_;  // guarded by the submit lock; the newest first
+  std::uint32_t sleeperCount_ = 0;
+  SpareKeeper spares_;
   alignas(os::kCacheLine) os::Atomic<std::uint32_t> searchers_{0};
 };
 

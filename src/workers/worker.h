@@ -20,16 +20,20 @@ struct alignas(os::kCacheLine) Worker {
   }
 
   // Its own thread's, once it has started. Anyone may read the counts.
+  ArgumentBuffer argument;  // of the plain task that it is running
   RunCounts runs;
   SpinAdvisor spin;
-  bool ready = false;  // on_worker_start has returned
+  std::uint32_t tasksUntilOutside = 0;  // on a stealing pool, when outside tasks next have their turn
+  bool ready = false;                   // on_worker_start has returned
   bool retired = false;
-  Pin pin;  // held while the thread is not counted as a worker
+  bool freesSurplus = false;  // of spare blocks, on its way out
+  Pin pin;                    // held while the thread is not counted as a worker
 
   // Written before it starts.
   PoolIdentity& pool;
   const bool isTimerThread;
   Task firstTask;
+  LocalWork* localWork = nullptr;
   std::uint32_t number = 0;    // in its name
   std::uint32_t poolSize = 0;  // the worker count, with this one
 

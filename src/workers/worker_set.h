@@ -4,13 +4,17 @@
 // so a task may be queued only if some worker has really started.
 #pragma once
 
+#include "stealing/work_board.h"
 #include "workers/roster.h"
 
 namespace libpool {
 
 class WorkerSet {
  public:
-  WorkerSet(PoolIdentity& pool, std::uint32_t maxThreads) : pool_(pool) { setMaximum(maxThreads); }
+  WorkerSet(PoolIdentity& pool, const libpool_options_t& options, WorkBoard& board)
+      : pool_(pool), board_(board), stealsTasks_(options.queue == LIBPOOL_QUEUE_STEALING) {
+    setMaximum(options.max_threads);
+  }
 
   [[nodiscard]] std::uint32_t count() const { return count_; }
   [[nodiscard]] std::uint32_t largestCount() const { return largestCount_; }
@@ -20,6 +24,7 @@ class WorkerSet {
 
   // Whether some must leave. Relaxed: without the lock a stale answer costs one task more, or one look under the lock.
   [[nodiscard]] bool tooMany() const { return tooMany_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool belowMaximum() const { return belowMaximum_.load(std::memory_order_relaxed); }
 
   void setMaximum(std::uint32_t maxThreads) {
     maximum_ = maxThreads;
@@ -29,11 +34,15 @@ class WorkerSet {
 
   // Counts a worker that the caller must start or cancel. Null on exhaustion, which counts as a failed start.
   Worker* reserve() {
-    auto* worker = os::create<Worker>(pool_, false);
+    LocalWork* localWork = board_.borrow(stealsTasks_);
+    auto* worker = localWork != nullptr ? os::create<Worker>(pool_, false) : nullptr;
     if (worker == nullptr) {
+      if (localWork != nullptr) board_.giveBack(*localWork);
       countFailure();
       return nullptr;
     }
+    worker->localWork = localWork;
+    board_.setActive(*localWork, stealsTasks_);
     changeCount(1);
     roster_.add(*worker);
     worker->number = ++numbered_;
@@ -45,6 +54,7 @@ class WorkerSet {
     if (worker.number == numbered_) --numbered_;
     changeCount(-1);
     roster_.remove(worker);
+    board_.giveBack(*worker.localWork);
     os::destroy(&worker);
     startDecided_.notifyAll();
   }
@@ -62,6 +72,7 @@ class WorkerSet {
   void retire(Worker& worker) {
     assert(worker.started && !worker.retired);
     worker.retired = true;
+    board_.giveBack(*std::exchange(worker.localWork, nullptr));
     --started_;
     changeCount(-1);
   }
@@ -86,10 +97,14 @@ class WorkerSet {
     count_ += static_cast<std::uint32_t>(change);
     assert(started_ <= count_);
     tooMany_.store(count_ > maximum_, std::memory_order_relaxed);
+    belowMaximum_.store(count_ < maximum_, std::memory_order_relaxed);
   }
 
   PoolIdentity& pool_;
+  WorkBoard& board_;
+  const bool stealsTasks_;
   os::Atomic<bool> tooMany_{false};
+  os::Atomic<bool> belowMaximum_{false};
   std::uint32_t maximum_ = 0;
   std::uint32_t count_ = 0;
   std::uint32_t started_ = 0;

@@ -38,7 +38,7 @@ class FifoAndModel {
     swellAndEbb(
         random_, model_, 6000, [this] { push(); }, [this] { drop(); });
     Task task;
-    CHECK_FALSE(fifo_.take(task));
+    CHECK_FALSE(fifo_.take(task, buffer_));
     CHECK_FALSE(fifo_.mayHaveNext());
   }
 
@@ -65,7 +65,7 @@ class FifoAndModel {
 
   void take() {
     Task task;
-    REQUIRE((fifo_.mayHaveNext() && fifo_.take(task)));
+    REQUIRE((fifo_.mayHaveNext() && fifo_.take(task, buffer_)));
     REQUIRE(model_.begin()->second.is(task));
     if (task.record != nullptr) REQUIRE(task.record->segment() == nullptr);
     model_.erase(model_.begin());
@@ -91,7 +91,7 @@ class FifoAndModel {
     while (!fifo_.prepareRemoveOldest()) {
     }
     Task victim;
-    REQUIRE(fifo_.removeOldest(spared, victim) == (expected != model_.end()));
+    REQUIRE(fifo_.removeOldest(spared, victim, buffer_) == (expected != model_.end()));
     if (expected == model_.end()) return;
     REQUIRE(expected->second.is(victim));
     if (victim.record != nullptr) REQUIRE_FALSE(victim.record->queued());
@@ -105,7 +105,9 @@ class FifoAndModel {
   RecordMaker records_;
   std::map<std::uint64_t, Entry> model_;
   std::uint64_t pushed_ = 0;
-  Fifo fifo_;
+  os::BlockStock blocks_;
+  Fifo fifo_{blocks_};
+  ArgumentBuffer buffer_;
 };
 
 TEST_CASE("The FIFO keeps its order through takes, removals and victims", "[model]") {
@@ -123,7 +125,8 @@ TEST_CASE("The FIFO's memory follows its live entries, in whatever order the res
   std::vector<Record> records(kSanitized ? 5'000 : 100'000);
   for (Record& record : records) record = maker.make();
   const support::HeapMeter heap;
-  Fifo fifo;
+  os::BlockStock blocks;
+  Fifo fifo(blocks);
   REQUIRE(fifo.initialize());
   const auto push = [&](const Task& task) { fifo.reserve() ? fifo.push(task) : std::abort(); };
   for (int burst = 0; burst < 4; ++burst) {

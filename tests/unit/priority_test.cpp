@@ -112,7 +112,9 @@ TEST_CASE("A priority queue starts due and ordinary tasks in one order, and disc
   CAPTURE(seed);
   Random random(seed);
   Model model(random);
-  TaskQueue queue(true);
+  os::BlockStock blocks;
+  TaskQueue queue(blocks, true);
+  ArgumentBuffer buffer;
   REQUIRE(queue.initialize());
   const auto push = [&] {
     REQUIRE(queue.reserve());
@@ -128,12 +130,12 @@ TEST_CASE("A priority queue starts due and ordinary tasks in one order, and disc
     } else if (random.oneIn(4)) {
       const std::uint32_t spared = random.pick({0U, 1U, 5U});
       const Key* victim = expectedVictim(model, spared);
-      REQUIRE((queue.prepareVictim() && queue.takeVictim(spared, task)) == (victim != nullptr));
+      REQUIRE((queue.prepareVictim() && queue.takeVictim(spared, task, buffer)) == (victim != nullptr));
       if (victim == nullptr) return;
       REQUIRE(task.record == victim->record);
       model.erase(*victim);
     } else {
-      REQUIRE(queue.take(task, Phase::kRunning));
+      REQUIRE(queue.take(task, buffer, Phase::kRunning));
       REQUIRE(task.record == model.inOrder.begin()->record);
       model.erase(*model.inOrder.begin());
     }

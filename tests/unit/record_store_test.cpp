@@ -43,14 +43,14 @@ class StoreAndModel {
     ends_[begin] = begin + bytes;
     const Held& held = held_[++allocations_] = {place, std::vector(bytes, static_cast<unsigned char>(random_.next()))};
     std::memcpy(place.memory, held.contents.data(), bytes);
-    if (waitersSpin_ == nullptr) waitersSpin_ = RecordStore::originOf(place.memory, place.offset).waitersSpin;
+    if (waitersSpin_ == nullptr) waitersSpin_ = RecordStore::originOf(place.memory, place.offset).shared;
   }
 
   void freeOne() {
     const auto chosen = random_.oneIn(3) ? held_.begin() : anyEntry(random_, held_);
     const auto& [place, contents] = chosen->second;
     REQUIRE(std::memcmp(place.memory, contents.data(), contents.size()) == 0);
-    REQUIRE(RecordStore::originOf(place.memory, place.offset).waitersSpin == waitersSpin_);
+    REQUIRE(RecordStore::originOf(place.memory, place.offset).shared == waitersSpin_);
     RecordStore::free(place);
     ends_.erase(reinterpret_cast<std::uintptr_t>(place.memory));
     held_.erase(chosen);
@@ -64,7 +64,7 @@ class StoreAndModel {
   std::map<std::uint64_t, Held> held_;             // in the order of allocation
   std::map<std::uintptr_t, std::uintptr_t> ends_;  // of the ranges in use, by their start
   std::uint64_t allocations_ = 0;
-  const os::BackOff* waitersSpin_ = nullptr;  // one for the whole store
+  const RecordStore::Shared* waitersSpin_ = nullptr;  // one for the whole store
 };
 
 TEST_CASE("Records never overlap and keep their contents, also after the store is closed", "[model]") {

@@ -83,7 +83,7 @@ class HeapAndModel {
   std::uint64_t submits_ = 0;
   os::Nanos now_ = 0;
   os::BlockStock blocks_;
-  TimerHeap heap_{&Timing::delayPosition, blocks_};
+  TimerHeap heap_{TimerHeap::Kind::kDelays, blocks_};
 };
 
 TEST_CASE("The timer heap gives timers by time, then by submit order, around removals", "[model]") {
@@ -99,7 +99,7 @@ TEST_CASE("The timer heap gives its memory back, but for the room that it has pr
   const auto entryBytes = static_cast<std::int64_t>(records.size() * sizeof(TimerHeap::Entry));
   const support::HeapMeter meter;
   os::BlockStock blocks;
-  TimerHeap heap(&Timing::delayPosition, blocks);
+  TimerHeap heap(TimerHeap::Kind::kDelays, blocks);
   const auto empty = [&] {
     while (!heap.empty()) heap.popAny();
     blocks.clear();

@@ -1,5 +1,6 @@
 # The simulator in tests/ has its own definitions of these.
 system_sources = files(
+  'barrier.cpp',
   'cgroup.cpp',
   'checkers.cpp',
   'cpu_count.cpp',

@@ -71,6 +71,8 @@ void futexWait(const FutexWord& word, std::uint32_t expected, Nanos deadline) {
           FUTEX_BITSET_MATCH_ANY);
 }
 
+void futexNap(const FutexWord& word, std::uint32_t expected) { futexWait(word, expected, now() + kSecond / 1000); }
+
 void futexWake(const FutexWord* word, int count) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count); }
 
 void* allocate(std::size_t bytes) {

@@ -41,6 +41,7 @@ void* __tsan_memmove(void* to, const void* from, std::size_t size) {
 
 void* __tsan_memcpy(void* to, const void* from, std::size_t size) { return __tsan_memmove(to, from, size); }
 
+void __tsan_atomic_signal_fence(int) {}
 void __tsan_init() {}
 void __tsan_func_entry(void*) {}
 void __tsan_func_exit() {}

@@ -236,6 +236,7 @@ std::uint64_t load(Cell cell, Order order, Site site) {
 
 void store(Cell cell, std::uint64_t value, Order order, Site site) {
   scheduler::step(site);
+  meter::noteUpdate(site, newestValue(cell), value);
   touch(cell.address, cell.size, __builtin_return_address(0), true, true);
   append(cell, historyOf(cell), value, order, {});
   scheduler::trace("store", cell.address, value);

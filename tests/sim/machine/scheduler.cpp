@@ -70,6 +70,7 @@ struct Wait {
   const std::function<bool()>* condition = nullptr;
   bool forOthersToBlock = false;
   bool spinning = false;
+  bool napping = false;
 };
 
 // The C++ ABI's per-thread record of the exceptions in flight, which each coroutine needs for itself.
@@ -180,6 +181,10 @@ void passIdleTime() {
     return;
   }
   model::propagateStores();
+  for (Thread& thread : threads()) {
+    // A nap ends by itself, which changes something only if its wake was lost and the lock is free.
+    if (thread.wait.napping && *static_cast<const std::uint32_t*>(thread.wait.futex) == 0) return unblock(thread);
+  }
   for (Thread& thread : threads()) {
     if (thread.wait.forOthersToBlock) return unblock(thread);
   }
@@ -376,6 +381,11 @@ void spin(Nanos duration) {
 void sleepOn(const void* address, Nanos deadline) {
   trace("sleep", address, deadline == kForever ? 0 : deadline - state.now);
   block({.futex = address, .deadline = deadline});
+}
+
+void napOn(const void* address) {
+  trace("nap", address, 0);
+  block({.futex = address, .napping = true});
 }
 
 void wake(const void* address, int count) {

@@ -54,6 +54,20 @@ void futexWait(const FutexWord& word, std::uint32_t expected, Nanos deadline) {
   if (sim::model::loadNewest(word.cell()) == expected) scheduler::sleepOn(&word, deadline);
 }
 
+void futexNap(const FutexWord& word, std::uint32_t expected) {
+  scheduler::step();
+  if (sim::model::loadNewest(word.cell()) == expected) scheduler::napOn(&word);
+}
+
+const unsigned kBiasAfter = 3;
+
+bool prepareHeavyBarrier() { return true; }
+
+void heavyBarrier() {
+  scheduler::step();
+  sim::model::propagateStores();
+}
+
 void futexWake(const FutexWord* word, int count) {
   scheduler::step();
   scheduler::wake(word, count);

@@ -1,0 +1,140 @@
+// Work that waits with the thread that made it: how workers get at it, and who is called when there is some.
+#include "executor/fast_paths.h"
+
+namespace libpool {
+
+namespace {
+
+// A worker that has tasks of its own takes one from outside after this many. Prime, so that no pattern falls in step.
+constexpr std::uint32_t kOwnTasksInARow = 61;
+
+constexpr int kTasksPerBatch = 64;
+
+// Every join has a fork on offer, so a recursion would grow a pool with no maximum until threads run out.
+constexpr std::uint32_t kMostWorkersForForks = 256;
+
+}  // namespace
+
+void Executor::openJoinScope(absl::FunctionRef<void(ThreadScope&)> body) {
+  ThreadScope* caller = ThreadScope::runningTask();
+  // An outer join in the same pool adds no interrupt of its own.
+  const bool nested = caller != nullptr && caller->role == ThreadScope::Role::kJoin && &caller->pool == this;
+  ThreadScope* leader = nested ? caller->leader : caller;
+  LocalWork* forks = nested ? caller->forks : ownWorkIn(*this);
+  if (forks != nullptr) return runInJoinScope(*this, leader, lifecycle_.running() ? forks : nullptr, body);
+
+  submitLock_.lock();
+  if (lifecycle_.running() && !hasFlag(creationOptions_, LIBPOOL_POOL_SERIAL)) forks = board_.borrow(false);
+  if (forks != nullptr) board_.setActive(*forks, true);
+  Pin pin = lifecycle_.pin();
+  submitLock_.unlock();
+  tryFinally([&] { runInJoinScope(*this, leader, forks, body); },
+             [&] {
+               if (forks != nullptr) {
+                 const os::Locked locked(submitLock_);
+                 board_.giveBack(*forks);
+               }
+               unpin(std::move(pin));
+             });
+}
+
+// For a busy worker of a stealing pool, whose own newest task is not the next. It stays busy, and so takes no lock that
+// others share, unless there are tasks from outside. False if it has no task of its own left, and found no other.
+bool Executor::getTaskWhileBusy(RunContext& context, Task& task) {
+  LocalWork& own = *context.scope.ownWork;
+  context.worker->tasksUntilOutside = kOwnTasksInARow;
+  if (workers_.tooMany() && handBackLocalTasks(context)) return false;
+
+  if (!own.hasTasksFromOutside() && queue_.size() > 0) {
+    takeLock_.lock();
+    const bool taken =
+        !stopSignal().raised() && queue_.take(task, context.worker->argument, TaskRecord::Phase::kRunning);
+    int batch = 0;
+    const auto takeBatch = [&] {
+      Fifo& fromOutside = own.tasks().fromOutside;
+      ArgumentBuffer buffer;
+      for (Task next; batch < kTasksPerBatch && queue_.nextIsPlain() && fromOutside.reserve(); ++batch) {
+        queue_.take(next, buffer, TaskRecord::Phase::kRunning);
+        fromOutside.push(next);
+      }
+      return batch > 0;
+    };
+    const bool workerWanted = taken && own.offer(takeBatch) == LocalWork::Pushed::kYesAndWorkerWanted;
+    if (taken) finishes_.countUnderTakeLock(1 + batch);  // this worker's own count stands for them from now on
+    takeLock_.unlock();
+    if (workerWanted) callForThief(true);
+    if (taken) return true;
+  }
+  if (own.takeTask(task, context.worker->argument, stopSignal(), true) || steal(context, task)) return true;
+  context.scope.ownWork = nullptr;
+  return false;
+}
+
+// Sets either `task` or context.stolenFork. A worker that was free stays so if this fails.
+bool Executor::steal(RunContext& context, Task& task) {
+  LocalWork& own = *context.worker->localWork;
+  LocalWork* victim = board_.findVictim(&own);
+  if (ABSL_PREDICT_TRUE(victim == nullptr) || stopSignal().raised() || workers_.tooMany()) return false;
+  const bool wasFree = !context.busy;
+  if (wasFree) {
+    const os::Locked locked(submitLock_);
+    // A task may have been queued in reliance on this worker. And the victim may go idle the moment it is robbed.
+    if (queue_.size() > 0) return false;
+    submits_.dispatch();
+    board_.setActive(own, true);
+    context.busy = true;
+  }
+  const Loot loot = victim->steal(own, task, context.worker->argument, stopSignal());
+  context.stolenFork = loot.fork;
+  if (!loot && wasFree) runner_.markFree(context);
+  return static_cast<bool>(loot);
+}
+
+// For a worker that is leaving: moves its tasks to the pool's queue. False if memory ran out first. After shutdownNow
+// they stay, for that call to evict.
+bool Executor::handBackLocalTasks(RunContext& context) {
+  for (LocalWork* own = context.scope.ownWork; own != nullptr && own->taskCount() > 0;) {
+    os::Wake wake;
+    const os::Locked locked(submitLock_);
+    if (stopSignal().raised()) break;
+    if (!queue_.reserve()) return false;
+    Task task;
+    if (own->takeToMove(task, context.worker->argument)) wake = enqueue(task);
+  }
+  context.scope.ownWork = nullptr;
+  return true;
+}
+
+// Wakes or starts a worker for what is on the board: for the caller's own push, or else for anything that is there.
+void Executor::callForThief(bool afterPush) {
+  os::Wake wake;
+  submitLock_.lock();
+  bool grows = false;
+  if (afterPush || board_.wantWorker()) {
+    // Before the look at the searchers: one who stops searching after that must see that nobody is wanted.
+    board_.stopWantingWorker();
+    const std::uint32_t most = stealing_ ? UINT32_MAX : std::max(kMostWorkersForForks, limits_.sizes().core);
+    if (!idle_.summon(wake) && lifecycle_.running() && workers_.belowMaximum() && workers_.count() < most) {
+      takeLock_.lock();
+      Load load = admission_.load();
+      takeLock_.unlock();
+      const bool allBusy = limits_.freeWorkers(load) <= load.waiting();
+      ++load.inFlight;
+      ++load.queued;
+      grows = limits_.wantsWorkerForWaiting(load);
+      // The next push may need one more, once the workers that are free or starting have found work.
+      if (grows || !allBusy) board_.wantWorker();
+    }
+  }
+  Worker* worker = grows ? workers_.reserve() : nullptr;
+  submitLock_.unlock();
+  wake.fire();
+  if (!grows || addWorker(worker)) return;
+  submitLock_.lock();
+  // No join needs a thief, so a failed start is not tried again at every push.
+  if (!idle_.anySleeps()) board_.stopWantingWorker();
+  submitLock_.unlock();
+  rescueQueue(true);
+}
+
+}  // namespace libpool

@@ -1,0 +1,32 @@
+#include <linux/membarrier.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "os/checkers.h"
+#include "os/event.h"
+#include "os/linux/undisturbed.h"
+
+namespace libpool::os {
+namespace {
+
+// A seccomp filter may kill the process for this call, and there is no way to ask it first.
+bool callMembarrier(int command) {
+  const KeepErrno keepErrno;
+  return prctl(PR_GET_SECCOMP) <= 0 && syscall(SYS_membarrier, command, 0, 0) == 0;
+}
+
+}  // namespace
+
+const unsigned kBiasAfter = 2048;
+
+// Only the paths that take a real lock tell users' race checkers what they order.
+bool prepareHeavyBarrier() { return !checkers::present() && callMembarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED); }
+
+void heavyBarrier() {
+  if (callMembarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) return;
+  // A filter has come since. A CPU holds a store back for microseconds at most, so waiting has the same effect.
+  sleepUntil(deadlineAfter(10'000 * kMicrosecond));
+}
+
+}  // namespace libpool::os

@@ -1,0 +1,128 @@
+// How a task is written into a queue's slots. An entry's first word says what it is:
+//
+//   first word      second word   further slots
+//   a run function  argument
+//   kRecord         the record
+//   a shape         function      [destroy_arg, argument] if the shape says so, then the argument's bytes, then a
+//   trailer
+//
+// A trailer points to the start of its entry. Only a queue that is also read from the back has them.
+#pragma once
+
+#include <cstring>
+
+#include "task/task_record.h"
+
+namespace libpool {
+
+struct Slot {
+  // No function lives at these addresses.
+  static constexpr std::uintptr_t kEmpty = 0;
+  static constexpr std::uintptr_t kJump = 1;
+  static constexpr std::uintptr_t kTombstone = 2;
+  static constexpr std::uintptr_t kTrailer = 3;
+  static constexpr std::uintptr_t kRecord = 4;
+
+  static void fill(Slot* slot, std::uintptr_t first, void* second) { new (slot) Slot{{first}, second}; }
+
+  os::Atomic<std::uintptr_t> first;
+  void* second;
+};
+
+// The slots lie behind it in the same block.
+struct alignas(alignof(std::max_align_t)) Segment {
+  Slot* begin() { return reinterpret_cast<Slot*>(this + 1); }
+  Slot* end() { return begin() + (bytes - sizeof(Segment)) / sizeof(Slot); }
+
+  const std::size_t bytes;
+  Segment* previous = nullptr;  // meaningless in the head's segment
+  Segment* next = nullptr;      // published by the jump
+  Slot* jump = nullptr;
+  std::ptrdiff_t tombstones = 0;  // guarded by the take lock
+};
+
+namespace entry {
+
+// The bits of a shape, below the argument's size. With kLowestShape added, it stays within the first page of memory.
+inline constexpr std::uintptr_t kCalls = 1;
+inline constexpr std::uintptr_t kHasPointers = 2;
+inline constexpr std::uintptr_t kHasTrailer = 4;
+inline constexpr std::uintptr_t kSizeUnit = 8;
+inline constexpr std::uintptr_t kLowestShape = 8;
+inline constexpr std::uintptr_t kLowestFunction = 4096;
+
+inline constexpr std::ptrdiff_t kLongest = 3 + ArgumentBuffer::kBytes / sizeof(Slot);
+
+inline std::size_t slotsFor(std::size_t bytes) { return (bytes + sizeof(Slot) - 1) / sizeof(Slot); }
+
+// Copies a slot at a time, which for so few bytes is faster than a call of memcpy. The last piece may overlap.
+inline void copyArgument(void* to, const void* from, std::size_t bytes) {
+  constexpr std::size_t kPiece = 16;
+  if (ABSL_PREDICT_FALSE(bytes < kPiece || os::checkers::present())) {
+    const os::checkers::Unobserved unobserved;
+    std::memcpy(to, from, bytes);
+    return;
+  }
+  for (std::size_t done = 0; done + kPiece < bytes; done += kPiece) {
+    std::memcpy(static_cast<char*>(to) + done, static_cast<const char*>(from) + done, kPiece);
+    asm("");  // or the compiler turns the loop back into that call
+  }
+  std::memcpy(static_cast<char*>(to) + bytes - kPiece, static_cast<const char*>(from) + bytes - kPiece, kPiece);
+}
+
+// Writes all but the first word, which it returns for the caller to publish. Moves `next` behind the entry.
+inline std::uintptr_t write(Segment& segment, Slot*& next, const Task& task, bool withTrailer) {
+  Slot* slot = next++;
+  const Callable& callable = task.callable;
+  if (task.record != nullptr) {
+    slot->second = task.record;
+    task.record->enterSegment(segment, static_cast<std::uint32_t>(slot - segment.begin()));
+    return Slot::kRecord;
+  }
+  if (callable.run != nullptr && callable.destroyArgument == nullptr && callable.argumentSize == 0) {
+    slot->second = callable.argument;
+    return reinterpret_cast<std::uintptr_t>(callable.run);
+  }
+  const bool hasPointers = callable.argumentSize == 0 || callable.destroyArgument != nullptr;
+  slot->second =
+      callable.run != nullptr ? reinterpret_cast<void*>(callable.run) : reinterpret_cast<void*>(callable.call);
+  if (hasPointers) Slot::fill(next++, reinterpret_cast<std::uintptr_t>(callable.destroyArgument), callable.argument);
+  if (callable.argumentSize != 0) copyArgument(next, callable.argument, callable.argumentSize);
+  next += slotsFor(callable.argumentSize);
+  if (withTrailer) Slot::fill(next++, Slot::kTrailer, slot);
+  return kLowestShape + callable.argumentSize * kSizeUnit + (callable.run == nullptr ? kCalls : 0) +
+         (hasPointers ? kHasPointers : 0) + (withTrailer ? kHasTrailer : 0);
+}
+
+// Returns the slot behind the entry. For a record, it sets only task.record.
+inline Slot* read(Slot* slot, std::uintptr_t first, Task& task, ArgumentBuffer& buffer) {
+  // NOLINTBEGIN(performance-no-int-to-ptr): a word holds a marker or a function
+  if (ABSL_PREDICT_TRUE(first >= kLowestFunction)) {
+    task = {.callable = {.run = reinterpret_cast<libpool_run_fn>(first), .argument = slot->second}};
+    return slot + 1;
+  }
+  if (first == Slot::kRecord) {
+    task.record = static_cast<TaskRecord*>(slot->second);
+    return slot + 1;
+  }
+  const std::uintptr_t shape = first - kLowestShape;
+  task = {.callable = {.run = (shape & kCalls) == 0 ? reinterpret_cast<libpool_run_fn>(slot->second) : nullptr,
+                       .call = (shape & kCalls) != 0 ? reinterpret_cast<libpool_call_fn>(slot->second) : nullptr,
+                       .argumentSize = shape / kSizeUnit}};
+  Callable& callable = task.callable;
+  ++slot;
+  if ((shape & kHasPointers) != 0) {
+    callable.destroyArgument = reinterpret_cast<libpool_destroy_fn>(slot->first.load(std::memory_order_relaxed));
+    callable.argument = slot++->second;
+  }
+  if (callable.argumentSize != 0) {
+    callable.argument = buffer.bytes.data();
+    copyArgument(callable.argument, slot, slotsFor(callable.argumentSize) * sizeof(Slot));
+  }
+  return slot + slotsFor(callable.argumentSize) + ((shape & kHasTrailer) != 0 ? 1 : 0);
+  // NOLINTEND(performance-no-int-to-ptr)
+}
+
+}  // namespace entry
+
+}  // namespace libpool

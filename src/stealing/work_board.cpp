@@ -1,0 +1,76 @@
+#include "stealing/work_board.h"
+
+namespace libpool {
+
+WorkBoard::~WorkBoard() {
+  for (LocalWork* work = first_.load(std::memory_order_relaxed); work != nullptr;)
+    os::destroy(std::exchange(work, work->next_));
+}
+
+LocalWork* WorkBoard::findVictim(const LocalWork* thief) const {
+  if (!inUse()) return nullptr;
+  for (LocalWork* work = thief != nullptr ? thief->next_ : nullptr; work != nullptr; work = work->next_) {
+    if (work->hasAny()) return work;
+  }
+  // Acquire: pairs with `borrow`.
+  for (LocalWork* work = first_.load(std::memory_order_acquire); work != thief; work = work->next_) {
+    if (work->hasAny()) return work;
+  }
+  return nullptr;
+}
+
+LocalWork* WorkBoard::borrow(bool forTasks) {
+  if (unused_.empty()) {
+    auto* added = os::create<LocalWork>(wanted_, finishes_);
+    if (added == nullptr) return nullptr;
+    added->next_ = first_.load(std::memory_order_relaxed);
+    first_.store(added, std::memory_order_release);
+    unused_.pushFront(added->boardLink_);
+  }
+  return !forTasks || unused_.front()->prepareForTasks(blocks_) ? unused_.popFront() : nullptr;
+}
+
+void WorkBoard::giveBack(LocalWork& work) {
+  setActive(work, false);
+  unused_.pushFront(work.boardLink_);
+}
+
+void WorkBoard::setActive(LocalWork& work, bool active) {
+  if (work.boardLink_.linked() == active) return;
+  if (active) {
+    active_.pushBack(work.boardLink_);
+  } else {
+    work.boardLink_.unlink();
+    work.synchronize();  // ends its bias, which nobody would end while it is inactive
+  }
+  activeCount_.store(activeCount_.load(std::memory_order_relaxed) + (active ? 1 : -1), std::memory_order_relaxed);
+}
+
+bool WorkBoard::wantWorker() {
+  // If it is set already, every push since has called for a worker or is about to.
+  if (!workerIsWanted()) {
+    wanted_.store(true, std::memory_order_relaxed);
+    synchronizeWithOwners();
+  }
+  bool offered = false;
+  active_.forEach([&](const LocalWork& work) { offered = offered || work.hasAny(); });
+  return offered;
+}
+
+void WorkBoard::synchronizeWithOwners() {
+  active_.forEach([](LocalWork& work) { work.synchronize(); });
+}
+
+bool WorkBoard::evict(Task& task, ArgumentBuffer& buffer) {
+  for (LocalWork* work = first_.load(std::memory_order_relaxed); work != nullptr; work = work->next_) {
+    if (work->taskCount() > 0 && work->evict(task, buffer)) return true;
+  }
+  return false;
+}
+
+void WorkBoard::addTo(libpool_stats_t& stats) const {
+  for (const LocalWork* work = first_.load(std::memory_order_relaxed); work != nullptr; work = work->next_)
+    work->addTo(stats);
+}
+
+}  // namespace libpool

@@ -1,0 +1,47 @@
+// A task on its way through a pool.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "libpool.h"
+
+namespace libpool {
+
+class TaskRecord;
+
+// All there is to a plain task. Exactly one of run and call is set.
+struct Callable {
+  static Callable of(const libpool_task_t& description) {
+    return {description.run, description.call, description.arg, description.destroy_arg,
+            static_cast<std::size_t>(description.arg_size)};
+  }
+
+  libpool_run_fn run = nullptr;
+  libpool_call_fn call = nullptr;
+  void* argument = nullptr;
+  libpool_destroy_fn destroyArgument = nullptr;
+  // Unless this is 0, `argument` points to that many bytes, which whoever keeps the task must copy.
+  std::size_t argumentSize = 0;
+};
+
+struct Task {
+  Callable callable;
+  TaskRecord* record = nullptr;  // null for a plain one
+};
+
+// Where a plain task's argument lies once the task has left its queue. Larger arguments need a record.
+struct alignas(16) ArgumentBuffer {
+  static constexpr std::size_t kBytes = 256;
+
+  std::array<unsigned char, kBytes> bytes;
+};
+
+// What on_full and reclaim are shown: a program that was built against 0.1 may copy it into that version's struct.
+inline libpool_task_t withOldestSize(libpool_task_t description) {
+  description.size = description.arg_size != 0 ? sizeof description : offsetof(libpool_task_t, arg_size);
+  return description;
+}
+
+}  // namespace libpool
