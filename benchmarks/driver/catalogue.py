@@ -54,6 +54,9 @@ class Catalogue:
     def flood(self, workload: str = "flood", tasks: int = 600_000, submitters: int = 1, **settings: int) -> Run:
         return self.run(workload, tasks=tasks, submitters=submitters, **settings)
 
+    def stealing(self, workload: str, tasks: int = 2 * MILLION, **settings: int) -> Run:
+        return self.run(workload, tasks=tasks, stealing=1, **settings)
+
     def argument(self, size: int) -> Run:
         return self.run(f"args-{size}", tasks=600_000)
 
@@ -77,6 +80,7 @@ class Catalogue:
         for threads in (1, 4, 16):
             yield Row(f"no argument, {threads}/{threads}", self.flood(workers=threads, submitters=threads), CONTENDERS)
         yield Row("1 us tasks", self.flood("work", 100_000), (*STEALING, "jdk", "threads"), main=True)
+        yield Row("1 us tasks, stealing pool", self.flood("work", 100_000, stealing=1), ("eigen", "threads"))
         yield Row("bounded queue", self.flood("bounded", 200_000, capacity=1024), ("jdk", "folly"), main=True)
         for burst, tasks in ((10, 10_000), (1000, 100_000)):
             yield Row("bursts of {burst:,}", self.run("bursts", tasks=tasks, burst=burst), (*CONTENDERS, "tbb"))
@@ -108,14 +112,16 @@ class Catalogue:
         yield Row("submit latency, 4/4", timed_flood, ("forkjoin", "eigen"), "p99_us")
 
     def spawning(self) -> Iterator[Row]:
-        yield Row("tree", self.run("tree", tasks=MILLION), STEALING)
-        yield Row("lopsided tree", self.run("lopsided-tree", tasks=MILLION), STEALING, main=True)
-        yield Row("chains", self.run("chains", tasks=MILLION, chains=100), ("forkjoin", "eigen", "rayon"))
+        yield Row("tree, default pool", self.run("tree", tasks=MILLION), ("forkjoin", "eigen"))
+        yield Row("tree", self.stealing("tree"), STEALING)
+        yield Row("lopsided tree", self.stealing("lopsided-tree"), STEALING, main=True)
+        yield Row("chains", self.stealing("chains", chains=100), ("forkjoin", "eigen", "rayon"))
 
     def fork_join(self) -> Iterator[Row]:
-        yield Row("fork-join fib", self.run("fib", tasks=MILLION), JOINING, main=True)
-        yield Row("fork-join quicksort", self.run("quicksort", tasks=3 * MILLION), JOINING, main=True)
-        yield Row("fork-join tree sum", self.run("tree-sum", tasks=MILLION), JOINING)
+        yield Row("fork-join fib", self.stealing("fib", 3 * MILLION), JOINING, main=True)
+        yield Row("fork-join fib, default pool", self.run("fib", tasks=3 * MILLION), ("rayon",))
+        yield Row("fork-join quicksort", self.stealing("quicksort", 3 * MILLION), JOINING, main=True)
+        yield Row("fork-join tree sum", self.stealing("tree-sum"), JOINING)
 
     def loops(self) -> Iterator[Row]:
         for shape in ("even", "skewed"):

@@ -56,11 +56,11 @@ def runs_of(row: Row, with_baseline: bool) -> list[Run]:
 
 
 def smoke_rows(rows: list[Row]) -> list[Row]:
-    """The rows that are the first to ask some pool for some workload's metric."""
-    seen: set[tuple[str, str, str]] = set()
+    """The rows that are the first to ask some pool for some workload's metric, with some set of settings."""
+    seen: set[tuple[str, ...]] = set()
     chosen = []
     for row in rows:
-        asked = {(run.pool, run.workload, row.metric) for run in runs_of(row, with_baseline=False)}
+        asked = {(run.pool, run.workload, row.metric, *dict(run.settings)) for run in runs_of(row, with_baseline=False)}
         if not asked <= seen:
             chosen.append(row)
         seen |= asked

@@ -24,7 +24,7 @@ constexpr std::array kSettings{
     Setting{"queued=", &Params::queued},     Setting{"capacity=", &Params::capacity},
     Setting{"levels=", &Params::levels},     Setting{"items=", &Params::items},
     Setting{"pause_us=", &Params::pause_us}, Setting{"chains=", &Params::chains},
-    Setting{"passes=", &Params::passes},
+    Setting{"passes=", &Params::passes},     Setting{"stealing=", &Params::stealing},
 };
 
 std::map<std::string, double> figures;  // main thread only

@@ -77,7 +77,7 @@ Workloads workloads() {
       argument_workloads<Pool>(),
       future_workloads<WithStdFuture<Pool>>(),
       timer_workloads<Pool>(),
-      {{"queue-memory", queue_memory<Pool>}},
+      {{"queue-memory", queue_memory<Pool>}, {"timers-push-back", timers_push_back<Pool>}},
   });
 }
 

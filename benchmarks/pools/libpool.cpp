@@ -1,6 +1,8 @@
 // libpool through its C ABI, with default options but for the feature that is timed.
 #include "libpool.h"
 
+#include <dlfcn.h>
+
 #include <array>
 #include <memory>
 
@@ -13,6 +15,17 @@ void check(libpool_status_t status) {
   if (status != LIBPOOL_OK) [[unlikely]] {
     fail(libpool_status_name(status));
   }
+}
+
+// Linking a function that 0.1 lacks would keep every workload from starting with that library as the baseline.
+// So the adapters that need such a function look it up by name.
+template <class Function>
+Function* look_up(const char* name) {
+  void* address = dlsym(RTLD_DEFAULT, name);
+  if (address == nullptr) {
+    fail(dlerror());
+  }
+  return reinterpret_cast<Function*>(address);
 }
 
 template <auto release>
@@ -31,6 +44,7 @@ class Future {
     return as_number(result);
   }
   bool cancel() { return libpool_future_cancel(future_.get(), 0) == 1; }
+  libpool_future_t* handle() { return future_.get(); }
 
  private:
   std::unique_ptr<libpool_future_t, Releaser<libpool_future_release>> future_;
@@ -61,18 +75,17 @@ libpool_task_t describe(Task run, void* arg) {
 
 class Fixed {
  public:
-  explicit Fixed(const Params& params) : Fixed(params, [](libpool_options_t& /*options*/) {}) {}
+  explicit Fixed(const Params& params) {
+    const auto create = params.stealing != 0 ? look_up<decltype(libpool_create_stealing)>("libpool_create_stealing")
+                                             : libpool_create_fixed;
+    libpool_t* created = nullptr;
+    check(create(static_cast<uint32_t>(params.workers), &created));
+    pool_.reset(created);
+  }
 
   template <Task task>
   void submit(void* arg) {
     check(libpool_execute(pool(), task, arg));
-  }
-
-  template <class Closure>
-  void execute(const Closure& closure) {
-    libpool_task_t task = describe(run_job<Closure>, new Closure(closure));
-    task.destroy_arg = [](void* copy) { delete static_cast<Closure*>(copy); };
-    check(libpool_submit_task(pool(), &task, nullptr));
   }
 
   Future async(int64_t number) { return submit_call(call_successor, as_arg(number)); }
@@ -88,26 +101,9 @@ class Fixed {
     return Future(future);
   }
 
-  void push_back(Future& pending, int64_t delay) {
-    require(pending.cancel(), "a timer was not pending");
-    pending = timer(delay);
-  }
-
   template <Task task>
   void run_group(int64_t count) {
     check(libpool_group_wait(submit_group(task, count, 0).get(), LIBPOOL_FOREVER));
-  }
-
-  template <class Job>
-  void run_inside(Job& job) {
-    submit_call(as_call<run_job<Job>>, &job).get();
-  }
-
-  template <class Job>
-  void join(Job& first, Job& second) {
-    Future forked = submit_call(as_call<run_job<Job>>, &second);
-    first();
-    forked.get();
   }
 
   template <RangeBody body>
@@ -130,6 +126,7 @@ class Fixed {
   using Group = std::unique_ptr<libpool_group_t, Releaser<libpool_group_release>>;
 
   Fixed(const Params& params, const std::function<void(libpool_options_t&)>& adjust) {
+    require(params.stealing == 0, "this workload chooses its own kind of pool");
     libpool_options_t options = LIBPOOL_OPTIONS_INIT;
     options.core_threads = static_cast<uint32_t>(params.workers);
     adjust(options);
@@ -150,14 +147,61 @@ class Fixed {
     return Group(task.group);
   }
 
- private:
   Future submit_call(libpool_call_fn call, void* arg) {
     libpool_future_t* future = nullptr;
     check(libpool_submit(pool(), call, arg, &future));
     return Future(future);
   }
 
+ private:
   std::unique_ptr<libpool_t, Releaser<libpool_destroy>> pool_;
+};
+
+class Copying : public Fixed {
+ public:
+  using Fixed::Fixed;
+
+  template <class Closure>
+  void execute(const Closure& closure) {
+    check(execute_copy_(pool(), run_job<Closure>, &closure, sizeof closure));
+  }
+
+ private:
+  decltype(libpool_execute_copy)* execute_copy_ = look_up<decltype(libpool_execute_copy)>("libpool_execute_copy");
+};
+
+class Joining : public Fixed {
+ public:
+  using Fixed::Fixed;
+
+  // The caller only waits, as in rayon's install, so that no more than `workers` threads share the job.
+  template <class Job>
+  void run_inside(Job& job) {
+    submit_call(as_call<run_job<Job>>, &job).get();
+  }
+
+  template <class Job>
+  void join(Job& first, Job& second) {
+    const auto half = [](void* job) {
+      run_job<Job>(job);
+      return 0;
+    };
+    check(join_(pool(), half, &first, half, &second));
+  }
+
+ private:
+  decltype(libpool_join)* join_ = look_up<decltype(libpool_join)>("libpool_join");
+};
+
+class Rescheduling : public Fixed {
+ public:
+  using Fixed::Fixed;
+
+  void push_back(Future& timer, int64_t delay) { check(reschedule_(timer.handle(), delay)); }
+
+ private:
+  decltype(libpool_future_reschedule)* reschedule_ =
+      look_up<decltype(libpool_future_reschedule)>("libpool_future_reschedule");
 };
 
 struct Bounded : Fixed {
@@ -264,9 +308,9 @@ struct Collecting : Fixed {
 Workloads workloads() {
   return concatenate({
       submit_workloads<Fixed>(),
-      argument_workloads<Fixed>(),
+      argument_workloads<Copying>(),
       future_workloads<Fixed>(),
-      fork_join_workloads<Fixed>(),
+      fork_join_workloads<Joining>(),
       loop_workloads<Fixed>(),
       timer_workloads<Fixed>(),
       {
@@ -284,6 +328,7 @@ Workloads workloads() {
           {"priority-backlog", backlog<Prioritised>},
           {"queue-memory", queue_memory<Fixed>},
           {"idle", idle<Fixed>},
+          {"timers-push-back", timers_push_back<Rescheduling>},
       },
   });
 }

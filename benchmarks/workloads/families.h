@@ -52,8 +52,9 @@ Workloads loop_workloads() {
 template <class Pool>
 Workloads timer_workloads() {
   return {
-      {"timers-cancel", timers_cancel<Pool>}, {"timers-push-back", timers_push_back<Pool>},
-      {"timers-fire", timers_fire<Pool>},     {"timers-late", timers_late<Pool>},
+      {"timers-cancel", timers_cancel<Pool>},
+      {"timers-fire", timers_fire<Pool>},
+      {"timers-late", timers_late<Pool>},
       {"timer-memory", timer_memory<Pool>},
   };
 }
