@@ -1,5 +1,7 @@
 //! Prints nanoseconds per task for libpool and its peers, and how many times faster libpool is than the best of them.
 
+mod arguments;
+mod fork_join;
 mod tally;
 mod workloads;
 
@@ -10,7 +12,7 @@ use std::time::{Duration, Instant};
 use workloads::{Pools, Run, Workload};
 
 /// Each row is measured for about this long, and at least `FEWEST_ROUNDS` times.
-const ROW_TIME: Duration = Duration::from_millis(500);
+const ROW_TIME: Duration = Duration::from_millis(400);
 const FEWEST_ROUNDS: usize = 5;
 
 /// The median of interleaved rounds, so that a slow spell of the machine falls on every pool.
@@ -37,13 +39,17 @@ fn nanoseconds_per_task(pools: &'static Pools, runs: &[Option<Run>], tasks: usiz
 }
 
 fn print_row(pools: &'static Pools, workload: &Workload, tasks: usize) {
-    let times = nanoseconds_per_task(pools, &workload.runs, tasks);
-    let best_peer = times[1..].iter().flatten().copied().fold(f64::INFINITY, f64::min);
-    print!("| {:<30} | {tasks:>8} |", workload.name);
-    for time in &times {
-        print!(" {:>10} |", time.map_or(String::new(), |time| format!("{time:.*}", if time < 10.0 { 2 } else { 0 })));
+    let times = nanoseconds_per_task(pools, &[&workload.runs[..], &[workload.c_call]].concat(), tasks);
+    let [Some(libpool), ref peers @ .., c_call] = times[..] else { unreachable!("libpool runs every workload") };
+    let best_peer = peers.iter().flatten().copied().fold(f64::INFINITY, f64::min);
+    let cell =
+        |time: Option<f64>| time.map_or(String::new(), |time| format!("{time:.*}", if time < 10.0 { 2 } else { 0 }));
+    print!("| {:<30} | {tasks:>8} | {:>10} |", workload.name, cell(Some(libpool)));
+    for time in peers {
+        print!(" {:>10} |", cell(*time));
     }
-    println!(" {:>6.2}x |", best_peer / times[0].expect("libpool runs every workload"));
+    let over_c = c_call.map_or(String::new(), |c_call| format!("{:.2}x", libpool / c_call));
+    println!(" {:>6.2}x | {:>6} | {over_c:>6} |", best_peer / libpool, cell(c_call));
 }
 
 fn main() -> ExitCode {
@@ -55,9 +61,13 @@ fn main() -> ExitCode {
     }
     let threads = libpool::cpu_count();
     let pools = Box::leak(Box::new(Pools::new(threads)));
-    println!("Nanoseconds per task on {threads} workers. The ratio is the best peer's time over libpool's.\n");
-    println!("| {:<30} |    tasks |    libpool |      rayon | threadpool |  scheduled |   ratio |", "workload");
-    println!("| {:-<30} | -------: |{} ------: |", "", " ---------: |".repeat(4));
+    println!("Nanoseconds per task on {threads} workers. The ratio is the best peer's time over libpool's.");
+    println!("The last columns are libpool_execute_copy with the same bytes, and the closure's time over that.\n");
+    println!(
+        "| {:<30} |    tasks |    libpool |      rayon | threadpool |  scheduled |   ratio | C call | over C |",
+        "workload"
+    );
+    println!("| {:-<30} | -------: |{} ------: | -----: | -----: |", "", " ---------: |".repeat(4));
     for workload in &workloads {
         for tasks in workload.sizes {
             print_row(pools, workload, tasks);

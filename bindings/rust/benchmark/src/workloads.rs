@@ -9,11 +9,14 @@ use rayon::prelude::*;
 use scheduled_thread_pool::ScheduledThreadPool;
 use threadpool::ThreadPool;
 
+use crate::arguments::{execute_closure, execute_copy};
+use crate::fork_join::{fib, fib_joins, quicksort, tree_sum, OnCurrent, OnPool, OnRayon, TREE_SIZES};
 use crate::tally;
 
 /// rayon's is its global pool.
 pub struct Pools {
-    libpool: Pool,
+    pub libpool: Pool,
+    pub stealing: Pool,
     threadpool: ThreadPool,
     scheduled: ScheduledThreadPool,
 }
@@ -23,6 +26,7 @@ impl Pools {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().unwrap();
         Self {
             libpool: Pool::fixed(threads).unwrap(),
+            stealing: Pool::stealing(threads).unwrap(),
             threadpool: ThreadPool::new(threads),
             scheduled: ScheduledThreadPool::new(threads),
         }
@@ -36,9 +40,11 @@ pub struct Workload {
     pub sizes: [usize; 2],
     /// libpool, rayon, threadpool and scheduled-thread-pool.
     pub runs: [Option<Run>; 4],
+    /// The same work through the C ABI, which is no peer.
+    pub c_call: Option<Run>,
 }
 
-trait Spawn {
+pub trait Spawn {
     fn of(pools: &'static Pools) -> Self;
     fn spawn(&self, task: impl FnOnce() + Send + 'static);
 }
@@ -77,7 +83,7 @@ impl Spawn for ThreadPool {
 }
 
 /// Tallies a task, in a way that keeps `value` from being optimised away.
-fn finish(value: usize) -> usize {
+pub fn finish(value: usize) -> usize {
     tally::add(usize::from(value != usize::MAX));
     value
 }
@@ -92,14 +98,6 @@ fn execute_arc<S: Spawn>(pools: &'static Pools, tasks: usize) {
     for _ in 0..tasks {
         let shared = shared.clone();
         pool.spawn(move || _ = finish(*shared));
-    }
-}
-
-fn execute_64_bytes<S: Spawn>(pools: &'static Pools, tasks: usize) {
-    let pool = S::of(pools);
-    for index in 0..tasks {
-        let words = [index as u64; 8];
-        pool.spawn(move || _ = finish(words.iter().sum::<u64>() as usize));
     }
 }
 
@@ -217,8 +215,19 @@ fn with_items(count: usize, fill: impl FnOnce(&mut [f64])) {
     tally::add(count);
 }
 
+fn closure_of<const WORDS: usize>(name: &'static str, sizes: [usize; 2]) -> Workload {
+    let runs: [Run; 3] =
+        [execute_closure::<Libpool, WORDS>, execute_closure::<Rayon, WORDS>, execute_closure::<ThreadPool, WORDS>];
+    Workload {
+        name,
+        sizes,
+        runs: [Some(runs[0]), Some(runs[1]), Some(runs[2]), None],
+        c_call: Some(execute_copy::<WORDS>),
+    }
+}
+
 pub fn all() -> Vec<Workload> {
-    let workload = |name, sizes, runs| Workload { name, sizes, runs };
+    let workload = |name, sizes, runs| Workload { name, sizes, runs, c_call: None };
     macro_rules! beside_both {
         ($libpool:expr, $peer:ident) => {
             [Some($libpool as Run), Some($peer::<Rayon>), Some($peer::<ThreadPool>), None]
@@ -227,22 +236,30 @@ pub fn all() -> Vec<Workload> {
             beside_both!($same::<Libpool>, $same)
         };
     }
+    let beside_rayon = |libpool: Run, rayon: Run| [Some(libpool), Some(rayon), None, None];
+    let fibs = [fib_joins(18), fib_joins(30)];
     let (flood, results) = ([1000, 500_000], [1000, 200_000]);
     vec![
         workload("execute, 8 bytes captured", flood, beside_both!(execute_word)),
-        workload("execute, 64 bytes captured", flood, beside_both!(execute_64_bytes)),
+        closure_of::<2>("execute, 16 bytes captured", results),
+        closure_of::<6>("execute, 48 bytes captured", results),
+        closure_of::<32>("execute, 256 bytes captured", results),
         workload("execute, a shared Arc captured", flood, beside_both!(execute_arc)),
         workload("execute, from 4 new threads", flood, beside_both!(execute_from_4_threads)),
         workload("submit all, then join all", results, beside_both!(join_all, join_all_by_channel)),
         workload("submit and join, one at a time", [100, 2000], beside_both!(join_each, join_each_by_channel)),
-        workload("scope", flood, [Some(scope), Some(rayon_scope), None, None]),
+        workload("scope", flood, beside_rayon(scope, rayon_scope)),
         workload("group", flood, beside_both!(group, group_by_channel)),
         workload("completions", results, beside_both!(completions, completions_by_channel)),
         workload("timers", results, [Some(timers), None, None, Some(scheduled_timers)]),
+        workload("parallel_for, per item", [1000, 10_000_000], beside_rayon(parallel_for, rayon_parallel_for)),
+        workload("join: fib, per join", fibs, beside_rayon(fib::<OnPool>, fib::<OnRayon>)),
+        workload("join: fib by current::join", fibs, beside_rayon(fib::<OnCurrent>, fib::<OnRayon>)),
         workload(
-            "parallel_for, per item",
-            [1000, 10_000_000],
-            [Some(parallel_for), Some(rayon_parallel_for), None, None],
+            "join: quicksort, per item",
+            [10_000, 1_000_000],
+            beside_rayon(quicksort::<OnPool>, quicksort::<OnRayon>),
         ),
+        workload("join: tree sum, per node", TREE_SIZES, beside_rayon(tree_sum::<OnPool>, tree_sum::<OnRayon>)),
     ]
 }

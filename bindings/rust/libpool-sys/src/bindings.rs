@@ -33,6 +33,7 @@ pub const LIBPOOL_DEADLOCK: _bindgen_ty_1 = 7;
 pub const LIBPOOL_INTERRUPTED: _bindgen_ty_1 = 8;
 pub const LIBPOOL_EMPTY: _bindgen_ty_1 = 9;
 pub const LIBPOOL_FORKED: _bindgen_ty_1 = 10;
+pub const LIBPOOL_TOO_LATE: _bindgen_ty_1 = 11;
 pub const LIBPOOL_FAILED: _bindgen_ty_1 = 20;
 pub const LIBPOOL_ABORTED: _bindgen_ty_1 = 21;
 pub const LIBPOOL_CANCELLED: _bindgen_ty_1 = 22;
@@ -90,6 +91,7 @@ pub struct libpool_task {
     pub repeat: u32,
     pub when_full: u32,
     pub flags: u32,
+    pub arg_size: u64,
 }
 impl Default for libpool_task {
     fn default() -> Self {
@@ -104,6 +106,7 @@ pub type libpool_task_t = libpool_task;
 pub const LIBPOOL_QUEUE_FIFO: _bindgen_ty_5 = 0;
 pub const LIBPOOL_QUEUE_PRIORITY: _bindgen_ty_5 = 1;
 pub const LIBPOOL_QUEUE_HANDOFF: _bindgen_ty_5 = 2;
+pub const LIBPOOL_QUEUE_STEALING: _bindgen_ty_5 = 3;
 pub type _bindgen_ty_5 = ::std::os::raw::c_uint;
 pub const LIBPOOL_POOL_CORE_TIMEOUT: _bindgen_ty_6 = 1;
 pub const LIBPOOL_POOL_GROW_FIRST: _bindgen_ty_6 = 2;
@@ -177,6 +180,9 @@ extern "C" {
     pub fn libpool_create_cached(max_threads: u32, pool: *mut *mut libpool_t) -> libpool_status_t;
 }
 extern "C" {
+    pub fn libpool_create_stealing(threads: u32, pool: *mut *mut libpool_t) -> libpool_status_t;
+}
+extern "C" {
     pub fn libpool_options_check(options: *const libpool_options_t) -> *const ::std::os::raw::c_char;
 }
 extern "C" {
@@ -193,6 +199,14 @@ extern "C" {
         pool: *mut libpool_t,
         run: libpool_run_fn,
         arg: *mut ::std::os::raw::c_void,
+    ) -> libpool_status_t;
+}
+extern "C" {
+    pub fn libpool_execute_copy(
+        pool: *mut libpool_t,
+        run: libpool_run_fn,
+        arg: *const ::std::os::raw::c_void,
+        size: usize,
     ) -> libpool_status_t;
 }
 extern "C" {
@@ -241,6 +255,15 @@ extern "C" {
     ) -> libpool_status_t;
 }
 extern "C" {
+    pub fn libpool_join(
+        pool: *mut libpool_t,
+        first: ::std::option::Option<unsafe extern "C" fn(arg: *mut ::std::os::raw::c_void) -> ::std::os::raw::c_int>,
+        first_arg: *mut ::std::os::raw::c_void,
+        second: ::std::option::Option<unsafe extern "C" fn(arg: *mut ::std::os::raw::c_void) -> ::std::os::raw::c_int>,
+        second_arg: *mut ::std::os::raw::c_void,
+    ) -> libpool_status_t;
+}
+extern "C" {
     pub fn libpool_future_get(
         future: *mut libpool_future_t,
         timeout_ns: i64,
@@ -263,6 +286,12 @@ extern "C" {
     ) -> ::std::os::raw::c_int;
 }
 extern "C" {
+    pub fn libpool_future_reschedule(future: *mut libpool_future_t, delay_ns: i64) -> libpool_status_t;
+}
+extern "C" {
+    pub fn libpool_future_delay(future: *mut libpool_future_t) -> i64;
+}
+extern "C" {
     pub fn libpool_future_on_done(
         future: *mut libpool_future_t,
         done: ::std::option::Option<
@@ -278,6 +307,7 @@ extern "C" {
     pub fn libpool_future_release(future: *mut libpool_future_t);
 }
 pub const LIBPOOL_GROUP_COLLECT: _bindgen_ty_7 = 1;
+pub const LIBPOOL_GROUP_FAIL_FAST: _bindgen_ty_7 = 2;
 pub type _bindgen_ty_7 = ::std::os::raw::c_uint;
 extern "C" {
     pub fn libpool_group_create(flags: u32, group: *mut *mut libpool_group_t) -> libpool_status_t;

@@ -22,6 +22,8 @@ pub enum Queue {
     Priority = sys::LIBPOOL_QUEUE_PRIORITY,
     /// No task waits: it goes to a free or new thread, or the pool is full.
     Handoff = sys::LIBPOOL_QUEUE_HANDOFF,
+    /// No order is promised; see [`Pool::stealing`]. It cannot have a capacity or be serial.
+    Stealing = sys::LIBPOOL_QUEUE_STEALING,
 }
 
 /// Options for a new pool, from [`Pool::builder`].

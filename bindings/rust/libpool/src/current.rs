@@ -16,10 +16,17 @@ use crate::error::check;
 use crate::ffi::{contain, nanoseconds};
 use crate::{sys, Error, PoolRef};
 
-/// Lends `body` the pool whose task this thread is running, or `None` outside a task.
+/// Lends `body` the pool whose task, loop or join this thread is running, or `None` outside those.
+#[inline]
 pub fn with_pool<R>(body: impl FnOnce(Option<&PoolRef>) -> R) -> R {
     // SAFETY: a pool lives until its tasks have returned, and `body` returns before this task does.
     body(unsafe { sys::libpool_current().as_mut().map(|pool| PoolRef::from_raw(pool)) })
+}
+
+/// [`PoolRef::join`] on the pool that [`with_pool`] would lend. If there is none, the caller runs both halves.
+#[inline]
+pub fn join<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    with_pool(|pool| crate::join::join(pool, first, second))
 }
 
 /// This worker's index, which is below the largest `max_threads` that its pool has had. `None` unless this thread is a
@@ -52,7 +59,8 @@ pub fn sleep(duration: Duration) -> Result<(), Error> {
 /// instance by shutting a socket down.
 ///
 /// `wake` runs on the interrupter's thread, and has returned when this does. A task has one at a time: a nested call
-/// removes the outer one for good. Outside a task, only `body` runs.
+/// removes the outer one for good, and so may a call in a half of a [`join`] that `body` makes. Outside a task, only
+/// `body` runs.
 pub fn on_interrupt<W: FnOnce() + Send, R>(wake: W, body: impl FnOnce() -> R) -> R {
     unsafe extern "C" fn call<W: FnOnce()>(wake: *mut c_void) {
         // SAFETY: until the registration is removed, only this one call uses `wake`.

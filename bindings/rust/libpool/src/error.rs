@@ -30,6 +30,8 @@ pub enum Error {
     Interrupted,
     /// The pool belongs to the parent of this forked process.
     Forked,
+    /// The task cannot be [rescheduled](crate::Canceller::reschedule), since it is no longer waiting to fall due.
+    TooLate,
     /// The task panicked, or a repeating task ended itself.
     Failed,
     /// A task that came from C or C++ threw, or ended its thread.
@@ -44,7 +46,7 @@ pub enum Error {
     Other(i32),
 }
 
-const STATUSES: [(Error, u32); 14] = [
+const STATUSES: [(Error, u32); 15] = [
     (Error::Invalid, sys::LIBPOOL_INVALID),
     (Error::NoMemory, sys::LIBPOOL_NO_MEMORY),
     (Error::NoThread, sys::LIBPOOL_NO_THREAD),
@@ -54,6 +56,7 @@ const STATUSES: [(Error, u32); 14] = [
     (Error::Deadlock, sys::LIBPOOL_DEADLOCK),
     (Error::Interrupted, sys::LIBPOOL_INTERRUPTED),
     (Error::Forked, sys::LIBPOOL_FORKED),
+    (Error::TooLate, sys::LIBPOOL_TOO_LATE),
     (Error::Failed, sys::LIBPOOL_FAILED),
     (Error::Aborted, sys::LIBPOOL_ABORTED),
     (Error::Cancelled, sys::LIBPOOL_CANCELLED),

@@ -26,6 +26,12 @@ impl Group {
         Self::with_flags(0)
     }
 
+    /// An empty group that [interrupts](Self::interrupt) itself when a member first fails, as by a panic. That failure
+    /// stays the error of [`wait`](Self::wait).
+    pub fn fail_fast() -> Result<Self, Error> {
+        Self::with_flags(sys::LIBPOOL_GROUP_FAIL_FAST)
+    }
+
     pub(crate) fn with_flags(flags: u32) -> Result<Self, Error> {
         let mut group = ptr::null_mut();
         // SAFETY: `group` is a place for the handle.

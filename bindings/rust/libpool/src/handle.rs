@@ -15,7 +15,7 @@ use crate::ffi::{contain, lock, nanoseconds};
 use crate::job::{self, Job};
 use crate::{outcome, sys, Error, JoinError, PoolRef, Rejected, TaskOptions};
 
-/// Cancels or watches a task from anywhere, while its [`Handle`] is being joined or awaited.
+/// Cancels, reschedules or watches a task from anywhere, while its [`Handle`] is being joined or awaited.
 #[derive(Debug)]
 pub struct Canceller(*mut sys::libpool_future_t);
 
@@ -47,6 +47,21 @@ impl Canceller {
     /// Waits until the task has ended, in any way. Fails with `Timeout`, `Deadlock` or `Forked`.
     pub fn wait(&self, timeout: Duration) -> Result<(), Error> {
         self.get(nanoseconds(timeout)).map(drop)
+    }
+
+    /// Makes a task that is not yet due fall due `delay` from now, whether that is earlier or later. A repeating
+    /// task's later runs move with it, and a [`timeout`](TaskOptions::timeout) does not.
+    ///
+    /// Fails with [`Error::TooLate`] if the task is due, running or ended, or with `ShutDown` or `Forked`.
+    pub fn reschedule(&self, delay: Duration) -> Result<(), Error> {
+        // SAFETY: `self` holds a reference.
+        check(unsafe { sys::libpool_future_reschedule(self.0, nanoseconds(delay)) })
+    }
+
+    /// The time until the task falls due, or zero if it is not waiting to.
+    pub fn delay(&self) -> Duration {
+        // SAFETY: `self` holds a reference.
+        Duration::from_nanos(unsafe { sys::libpool_future_delay(self.0) }.unsigned_abs())
     }
 
     /// How the task ended and its result, or why the wait failed.
@@ -125,6 +140,16 @@ impl<T> Handle<T> {
     /// See [`Canceller::wait`].
     pub fn wait(&self, timeout: Duration) -> Result<(), Error> {
         self.future.wait(timeout)
+    }
+
+    /// See [`Canceller::reschedule`].
+    pub fn reschedule(&self, delay: Duration) -> Result<(), Error> {
+        self.future.reschedule(delay)
+    }
+
+    /// See [`Canceller::delay`].
+    pub fn delay(&self) -> Duration {
+        self.future.delay()
     }
 
     /// A way to cancel the task that can be cloned and outlives this handle.

@@ -13,7 +13,7 @@ use std::{io, mem, ptr};
 
 use crate::error::check;
 use crate::ffi::{contain, lock};
-use crate::job::Arg;
+use crate::parcel::Arg;
 use crate::{sys, Error, WhenFull};
 
 type Hook<Input = (), Output = ()> = Option<Box<dyn Fn(Input) -> Output + Send + Sync>>;

@@ -155,6 +155,7 @@ impl<'group> TaskOptions<'group> {
             repeat: self.repeat,
             when_full: self.when_full,
             flags: self.flags,
+            arg_size: 0,
         }
     }
 }

@@ -1,30 +1,17 @@
-//! How a task's value or panic travels as a C future's result.
-//!
-//! The future owns the result until its last release. A join only empties it.
+//! How a join reads a task's value or panic.
 
 use std::ffi::c_void;
 use std::thread;
 
-use crate::ffi::contain;
-use crate::{slot, Error, JoinError};
+use crate::{Error, JoinError};
 
-type Stored<T> = Option<thread::Result<T>>;
-
-/// Never null, so a null result always means that the task gave no outcome.
-pub(crate) fn store<T>(outcome: thread::Result<T>) -> *mut c_void {
-    slot::store::<Stored<T>>(Some(outcome)).cast()
-}
-
+/// Empties a future's result. A null one means that the task gave no outcome.
+///
 /// # Safety
-/// `result` is null or came from `store::<T>`, and no other thread uses it.
+/// `result` is that of a job whose outcome is a `thread::Result<T>`, and no other thread uses it.
 pub(crate) unsafe fn take<T>(result: *mut c_void) -> Option<thread::Result<T>> {
     // SAFETY: the caller's promise.
-    unsafe { result.cast::<Stored<T>>().as_mut() }?.take()
-}
-
-pub(crate) unsafe extern "C" fn destroy<T>(result: *mut c_void) {
-    // SAFETY: the library calls this once for each stored result.
-    contain(|| drop(unsafe { slot::take(result.cast::<Stored<T>>()) }));
+    unsafe { result.cast::<Option<thread::Result<T>>>().as_mut() }?.take()
 }
 
 /// What a join returns. An outcome outranks the status: a task that panics after an interrupt has still panicked.

@@ -74,6 +74,13 @@ impl Pool {
         Self::create(None, |pool| unsafe { sys::libpool_create_cached(thread_count(max_threads), pool) })
     }
 
+    /// `threads` threads (0: one for each CPU), for tasks that submit tasks. No order is promised: what a task submits
+    /// waits with its worker, which takes the newest first, and free workers take the oldest.
+    pub fn stealing(threads: usize) -> Result<Self, Error> {
+        // SAFETY: `pool` is a place for the handle.
+        Self::create(None, |pool| unsafe { sys::libpool_create_stealing(thread_count(threads), pool) })
+    }
+
     /// Starts from the options of [`new`](Self::new).
     pub fn builder() -> Builder {
         Builder::default()

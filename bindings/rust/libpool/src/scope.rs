@@ -18,7 +18,7 @@ use std::time::Duration;
 use std::{fmt, mem, panic, process, ptr, thread};
 
 use crate::ffi::{catch, lock};
-use crate::job::{self, Ending, Job};
+use crate::job::{self, Ending, Job, NoOutcome};
 use crate::{outcome, sys, Error, Group, Handle, JoinError, PoolRef, Rejected, TaskOptions};
 
 /// The `destroy_result` of scoped tasks, which have no result. A function may have several addresses, so the one
@@ -84,11 +84,13 @@ impl<'scope, F> Detached<'scope, F> {
 }
 
 impl<F: FnOnce() + Send> Job for Detached<'_, F> {
-    fn destroy_result() -> sys::libpool_destroy_fn {
+    type Outcome = NoOutcome;
+
+    fn marker() -> sys::libpool_destroy_fn {
         mark()
     }
 
-    fn run(job: &mut Option<Self>) -> Ending {
+    fn run(job: &mut Option<Self>) -> (Ending, Option<NoOutcome>) {
         let (task, unreported) = job::take(job).disarm();
         let (ending, outcome) = job::run_for_value(task);
         match outcome {
@@ -96,7 +98,7 @@ impl<F: FnOnce() + Send> Job for Detached<'_, F> {
             Some(Err(payload)) => unreported.add_panic(payload),
             None => unreported.add_unfinished_task(),
         }
-        ending
+        (ending, None)
     }
 }
 
@@ -129,16 +131,18 @@ impl<T> Drop for Packet<'_, T> {
 struct Returning<'scope, F, T>(F, Arc<Packet<'scope, T>>);
 
 impl<T: Send, F: FnOnce() -> T + Send> Job for Returning<'_, F, T> {
-    fn destroy_result() -> sys::libpool_destroy_fn {
+    type Outcome = NoOutcome;
+
+    fn marker() -> sys::libpool_destroy_fn {
         mark()
     }
 
-    fn run(job: &mut Option<Self>) -> Ending {
+    fn run(job: &mut Option<Self>) -> (Ending, Option<NoOutcome>) {
         let Self(task, packet) = job::take(job);
         let (ending, outcome) = job::run_for_value(task);
-        packet.is_cut_short.store(ending.is_cut_short(), Relaxed);
+        packet.is_cut_short.store(ending == Ending::CutShort, Relaxed);
         *lock(&packet.outcome) = outcome;
-        ending
+        (ending, None)
     }
 }
 
@@ -328,6 +332,16 @@ impl<T> ScopedHandle<'_, T> {
     /// See [`Canceller::wait`](crate::Canceller::wait).
     pub fn wait(&self, timeout: Duration) -> Result<(), Error> {
         self.handle.wait(timeout)
+    }
+
+    /// See [`Canceller::reschedule`](crate::Canceller::reschedule).
+    pub fn reschedule(&self, delay: Duration) -> Result<(), Error> {
+        self.handle.reschedule(delay)
+    }
+
+    /// See [`Canceller::delay`](crate::Canceller::delay).
+    pub fn delay(&self) -> Duration {
+        self.handle.delay()
     }
 
     fn note_cancel(&self, has_ended_task: bool) -> bool {

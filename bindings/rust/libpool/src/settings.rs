@@ -17,7 +17,7 @@ pub struct Settings {
     pub max_threads: usize,
     /// How long a surplus thread stays idle.
     pub keep_alive: Duration,
-    /// `None` for an unbounded or hand-off queue.
+    /// `None` for an unbounded, hand-off or stealing queue.
     pub queue_capacity: Option<usize>,
     /// What a submit does when the pool is full.
     pub when_full: WhenFull,

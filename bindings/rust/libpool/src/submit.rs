@@ -1,20 +1,23 @@
 //! The ways to give a pool a task that borrows nothing.
 
 use std::ops::ControlFlow;
-use std::ptr;
 use std::time::Duration;
+use std::{ptr, thread};
 
 use crate::ffi::catch;
-use crate::job::{self, Ending, Job};
-use crate::{outcome, sys, Handle, Period, PoolRef, Rejected, TaskOptions};
+use crate::job::{self, Ending, Job, NoOutcome};
+use crate::{Handle, Period, PoolRef, Rejected, TaskOptions};
 
 /// A closure whose outcome nobody reads.
 struct Detached<F>(F);
 
 impl<F: FnOnce() + Send> Job for Detached<F> {
-    fn run(job: &mut Option<Self>) -> Ending {
+    type Outcome = NoOutcome;
+
+    #[inline]
+    fn run(job: &mut Option<Self>) -> (Ending, Option<NoOutcome>) {
         job::take(job).0();
-        Ending::returned()
+        (Ending::returned(), None)
     }
 }
 
@@ -22,13 +25,11 @@ impl<F: FnOnce() + Send> Job for Detached<F> {
 pub(crate) struct Returning<F>(pub(crate) F);
 
 impl<T: Send + 'static, F: FnOnce() -> T + Send> Job for Returning<F> {
-    fn destroy_result() -> sys::libpool_destroy_fn {
-        Some(outcome::destroy::<T>)
-    }
+    type Outcome = thread::Result<T>;
 
-    fn run(job: &mut Option<Self>) -> Ending {
-        let (ending, outcome) = job::run_for_value(job::take(job).0);
-        Ending { result: outcome.map_or(ptr::null_mut(), outcome::store), ..ending }
+    #[inline]
+    fn run(job: &mut Option<Self>) -> (Ending, Option<Self::Outcome>) {
+        job::run_for_value(job::take(job).0)
     }
 }
 
@@ -36,21 +37,19 @@ impl<T: Send + 'static, F: FnOnce() -> T + Send> Job for Returning<F> {
 struct Repeating<F, T>(F, fn(&mut F) -> ControlFlow<T>);
 
 impl<T: Send + 'static, F: Send> Job for Repeating<F, T> {
+    type Outcome = thread::Result<T>;
+
     const REPEATS: bool = true;
 
-    fn destroy_result() -> sys::libpool_destroy_fn {
-        Some(outcome::destroy::<T>)
-    }
-
-    fn run(job: &mut Option<Self>) -> Ending {
-        let Self(task, run_once) = job.as_mut().expect("a repeating job stays in its slot");
+    fn run(job: &mut Option<Self>) -> (Ending, Option<Self::Outcome>) {
+        let Self(task, run_once) = job.as_mut().expect("a repeating job is never taken");
         let outcome = match catch(|| run_once(task)) {
-            Ok(ControlFlow::Continue(())) => return Ending::SUCCEEDED,
+            Ok(ControlFlow::Continue(())) => return (Ending::Succeeded, None),
             Ok(ControlFlow::Break(value)) => Ok(value),
             Err(payload) => Err(payload),
         };
         // Failing is the only way for a periodic task to end itself.
-        Ending { result: outcome::store(outcome), ..Ending::FAILED }
+        (Ending::Failed, Some(outcome))
     }
 }
 

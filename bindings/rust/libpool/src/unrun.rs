@@ -1,11 +1,12 @@
 //! The tasks that `shutdown_now` gives back.
 
 use std::ffi::c_void;
-use std::mem::{self, ManuallyDrop};
+use std::mem::{self, size_of, MaybeUninit};
 use std::{fmt, ptr};
 
 use crate::error::check;
-use crate::job::{self, Arg, Call, Ending};
+use crate::job::{self, Ending};
+use crate::parcel::{Arg, Call, CopyUnit};
 use crate::{scope, sys, Error, Pool, PoolRef, Rejected, TaskOptions};
 
 /// A task that was still waiting at [`Pool::shutdown_now`]. Run it, resubmit it, or drop it.
@@ -17,7 +18,10 @@ pub struct UnrunTask {
     call: sys::libpool_call_fn,
     destroy_arg: sys::libpool_destroy_fn,
     destroy_result: sys::libpool_destroy_fn,
+    /// Points into `_copy`, unless `arg_size` is 0.
     arg: Arg,
+    arg_size: u64,
+    _copy: Vec<MaybeUninit<CopyUnit>>,
 }
 
 // SAFETY: it was submitted to run on any thread.
@@ -38,18 +42,45 @@ impl UnrunTask {
                 destroy_result(result);
             }
             // Here an interrupt is that of the calling task, whose own outcome reports it.
-            (code == 0 || code == Ending::CUT_SHORT.code).then_some(()).ok_or(Error::Failed)
+            (code == 0 || code == Ending::CutShort as i32).then_some(()).ok_or(Error::Failed)
         }
     }
 
     /// Gives the task to another pool.
-    pub fn resubmit(self, pool: &PoolRef) -> Result<(), Rejected<Self>> {
-        let Self { run, call, destroy_arg, destroy_result, arg } = self;
-        let task = sys::libpool_task_t { run, call, destroy_arg, destroy_result, ..TaskOptions::new().to_raw() };
-        let unrun = ManuallyDrop::new(self);
+    pub fn resubmit(mut self, pool: &PoolRef) -> Result<(), Rejected<Self>> {
+        let Self { run, call, destroy_arg, destroy_result, arg, arg_size, .. } = self;
+        let task =
+            sys::libpool_task_t { run, call, destroy_arg, destroy_result, arg_size, ..TaskOptions::new().to_raw() };
+        // A result may lie in the pool's copy, which only a future keeps in place until `destroy_result`.
+        let mut future = ptr::null_mut();
+        let wanted_future = if destroy_result.is_some() { ptr::addr_of_mut!(future) } else { ptr::null_mut() };
         // SAFETY: the task borrows nothing, and the pool owns it if and only if it accepts it.
-        check(unsafe { job::submit_raw(pool, task, arg, ptr::null_mut()) })
-            .map_err(|error| Rejected::new(error, ManuallyDrop::into_inner(unrun)))
+        if let Err(error) = check(unsafe { job::submit_raw(pool, task, arg, wanted_future) }) {
+            return Err(Rejected::new(error, self));
+        }
+        self.destroy_arg = None;
+        // SAFETY: this is the one reference to the future, or null.
+        unsafe { sys::libpool_future_release(future) };
+        Ok(())
+    }
+
+    /// # Safety
+    /// `task` is the one that `reclaim` was shown, whose arg this takes over.
+    unsafe fn reclaimed(task: *const sys::libpool_task_t) -> Self {
+        // SAFETY: the caller's promise. The arg is read apart, since it may be no valid pointer.
+        unsafe {
+            let sys::libpool_task_t { run, call, destroy_arg, destroy_result, arg_size, .. } = *task;
+            let mut arg = ptr::addr_of!((*task).arg).cast::<Arg>().read();
+            let bytes = arg_size as usize;
+            let mut copy = vec![MaybeUninit::uninit(); (bytes + size_of::<CopyUnit>() - 1) / size_of::<CopyUnit>()];
+            if bytes != 0 {
+                // The pool's copy lasts only until `reclaim` returns.
+                let start: *mut u8 = copy.as_mut_ptr().cast();
+                start.copy_from_nonoverlapping(arg.assume_init().cast(), bytes);
+                arg = Arg::new(start.cast());
+            }
+            Self { run, call, destroy_arg, destroy_result, arg, arg_size, _copy: copy }
+        }
     }
 }
 
@@ -69,16 +100,8 @@ impl fmt::Debug for UnrunTask {
 }
 
 unsafe extern "C" fn reclaim(tasks: *mut c_void, task: *const sys::libpool_task_t) {
-    // SAFETY: this call owns the task's arg, which is read apart since it may be no valid pointer.
-    let unrun = unsafe {
-        UnrunTask {
-            run: (*task).run,
-            call: (*task).call,
-            destroy_arg: (*task).destroy_arg,
-            destroy_result: (*task).destroy_result,
-            arg: ptr::addr_of!((*task).arg).cast::<Arg>().read(),
-        }
-    };
+    // SAFETY: this call owns the task's arg.
+    let unrun = unsafe { UnrunTask::reclaimed(task) };
     // A scoped task is dropped now: its scope may end as soon as this call returns.
     if !scope::is_scoped(unrun.destroy_result) {
         // SAFETY: `tasks` is the vector of the `shutdown_now` that is making this call.

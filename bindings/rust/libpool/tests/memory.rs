@@ -3,6 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicIsize, AtomicUsize, Ordering::SeqCst};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
@@ -47,15 +48,18 @@ fn count_this_thread() {
     IS_COUNTED.with(|is_counted| is_counted.set(true));
 }
 
-fn small_closures_allocate_nothing_and_others_little() {
-    let pool = Pool::fixed(2).unwrap();
-    let before = ALLOCATIONS.load(SeqCst);
-    (0..1000_usize).for_each(|index| pool.execute(move || assert!(index < 1000)).unwrap());
+fn small_tasks_and_joins_allocate_nothing() {
+    let pool = Pool::builder().core_threads(2).on_worker_start(count_this_thread).build().unwrap();
+    let (shared, before) = (Arc::new(7), ALLOCATIONS.load(SeqCst));
+    for index in 0..1000_u64 {
+        let (words, shared) = ([index; 32], shared.clone());
+        pool.execute(move || assert!(index < 1000)).unwrap();
+        pool.execute(move || assert_eq!(words[0], words[31])).unwrap();
+        assert_eq!(pool.submit(move || [*shared + index; 8]).unwrap().join().unwrap(), [7 + index; 8]);
+        assert_eq!(pool.join(|| words[0], move || words), (index, words));
+    }
+    pool.wait_idle().unwrap();
     assert_eq!(ALLOCATIONS.load(SeqCst), before);
-    (0..1000_u64)
-        .map(|index| [index; 3])
-        .for_each(|three| pool.execute(move || assert_eq!(three[0], three[2])).unwrap());
-    assert!(ALLOCATIONS.load(SeqCst) - before < 50);
 }
 
 fn take_every_path() {
@@ -64,7 +68,7 @@ fn take_every_path() {
     let (completions, later) = (Completions::new().unwrap(), Duration::from_secs(100_000));
     for round in 0..500 {
         let text = "text".repeat(round % 7 + 1);
-        let (task, large) = (move || text.repeat(2), [round; 100]);
+        let (task, large) = (move || text.repeat(2), [round; 200]);
         let handles = [(); 3].map(|()| pool.submit(task.clone()).unwrap());
         let [cancelled, watched, joined] = handles;
         cancelled.cancel();
@@ -82,7 +86,6 @@ fn take_every_path() {
     pool.shutdown_now().into_iter().step_by(2).for_each(|task| _ = task.run());
 }
 
-/// Thread-locals are destroyed in reverse order, so this one submits after the crate's own is gone.
 fn submit_while_the_thread_exits() {
     struct SubmitOnDrop(Pool);
     impl Drop for SubmitOnDrop {
@@ -99,8 +102,7 @@ fn submit_while_the_thread_exits() {
 
 #[test]
 fn nothing_leaks() {
-    for scenario in [small_closures_allocate_nothing_and_others_little, take_every_path, submit_while_the_thread_exits]
-    {
+    for scenario in [small_tasks_and_joins_allocate_nothing, take_every_path, submit_while_the_thread_exits] {
         let counted = move || {
             count_this_thread();
             scenario();

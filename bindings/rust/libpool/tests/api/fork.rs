@@ -34,6 +34,7 @@ fn a_child_forked_inside_a_scope_neither_hangs_nor_touches_the_parents_tasks() {
             assert_eq!(unfinished(scoped), Error::Forked);
             assert_eq!(unfinished(block_on(handle)), Error::Forked);
             assert_eq!(pool.execute(|| ()).unwrap_err().error(), Error::Forked);
+            assert_eq!(pool.join(|| 1, || 2), (1, 2));
             assert!(pool.shutdown_now().is_empty());
             drop(pool);
             assert_eq!((runs.get(), drops.get()), (0, 0));

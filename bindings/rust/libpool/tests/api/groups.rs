@@ -3,7 +3,7 @@ use std::os::unix::io::{AsRawFd, BorrowedFd};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use libpool::{current, Completions, Error, Group, Pool, TaskOptions};
+use libpool::{current, Completions, Error, Group, Handle, Pool, TaskOptions};
 
 use crate::support::*;
 
@@ -15,6 +15,14 @@ fn is_readable(fd: BorrowedFd<'_>, timeout: Duration) -> bool {
     }
     const POLLIN: c_short = 1;
     unsafe { poll(&mut PollFd(fd.as_raw_fd(), POLLIN, 0), 1, timeout.as_millis() as c_int) == 1 }
+}
+
+/// Returns once a task is running that sleeps until it is interrupted.
+fn start_sleeper(pool: &Pool, options: TaskOptions<'_>) -> Handle<Result<(), Error>> {
+    let (start, started) = mpsc::channel();
+    let sleeper = pool.submit_with(options, move || (start.send(()), current::sleep(PATIENCE)).1).unwrap();
+    receive(&started);
+    sleeper
 }
 
 #[test]
@@ -35,13 +43,11 @@ fn a_group_waits_for_tasks_of_several_pools_and_reports_a_failure() {
 fn interrupting_a_group_reaches_running_waiting_and_later_members() {
     let (pool, group, drops) = (Pool::fixed(1).unwrap(), Group::new().unwrap(), Counter::default());
     let member = TaskOptions::new().group(&group);
-    let (start, started) = mpsc::channel();
-    let running = pool.submit_with(member, move || start.send(()).map(|()| current::sleep(NEVER))).unwrap();
+    let running = start_sleeper(&pool, member);
     pool.execute_with(member, drops.unrun_task()).unwrap();
-    receive(&started);
     group.interrupt();
     assert_eq!((group.wait(), drops.get()), (Err(Error::Cancelled), 1));
-    assert_eq!(running.join().unwrap(), Ok(Err(Error::Interrupted)));
+    assert_eq!(running.join().unwrap(), Err(Error::Interrupted));
     assert_eq!(pool.execute_with(member, || ()).unwrap_err().error(), Error::Cancelled);
 }
 
@@ -105,4 +111,18 @@ fn an_iteration_that_cannot_wait_ends() {
         errors
     };
     assert_eq!(Pool::single().unwrap().submit(iterate).unwrap().join().unwrap(), [Error::Deadlock]);
+}
+
+#[test]
+fn a_panic_in_a_fail_fast_group_reaches_running_waiting_and_later_members() {
+    let (pool, group, drops) = (Pool::fixed(2).unwrap(), Group::fail_fast().unwrap(), Counter::default());
+    let member = TaskOptions::new().group(&group);
+    let running = start_sleeper(&pool, member);
+    pool.execute_with(member.delay(NEVER), drops.unrun_task()).unwrap();
+    pool.submit_with(member, || ()).unwrap().join().unwrap();
+    pool.execute_with(member, || fail("member")).unwrap();
+    assert_eq!((group.wait_timeout(PATIENCE), drops.get()), (Err(Error::Failed), 1));
+    assert_eq!(running.join().unwrap(), Err(Error::Interrupted));
+    assert_eq!(pool.execute_with(member, || ()).unwrap_err().error(), Error::Cancelled);
+    assert_eq!(group.wait(), Err(Error::Failed));
 }

@@ -1,11 +1,13 @@
 //! The safe interface, against the real library. One program, since each costs a link.
 
+mod closures;
 mod compile_fail;
 mod cut_short;
 mod fork;
 mod groups;
 mod handles;
 mod hooks;
+mod join;
 mod life_cycle;
 mod options;
 mod parallel;

@@ -60,6 +60,7 @@ fn bad_options_name_their_field_and_release_the_hooks() {
     for (builder, field) in [
         (Pool::builder().core_threads(3).max_threads(2), "max_threads"),
         (Pool::builder().queue(Queue::Handoff).queue_capacity(1), "queue_capacity"),
+        (Pool::builder().queue(Queue::Stealing).queue_capacity(1), "queue_capacity"),
         (Pool::builder().queue_capacity(0), "queue_capacity"),
         (Pool::builder().name("a\0b"), "name"),
     ] {
@@ -67,7 +68,7 @@ fn bad_options_name_their_field_and_release_the_hooks() {
         assert!(error.to_string().contains(field), "{error}");
         assert_eq!(error.status() as u32, sys::LIBPOOL_INVALID);
     }
-    assert_eq!(drops.get(), 4);
+    assert_eq!(drops.get(), 5);
 }
 
 #[test]
@@ -100,4 +101,18 @@ fn priorities_order_a_priority_queue_and_no_other() {
 
     let rejected = Pool::new().unwrap().execute_with(TaskOptions::new().priority(1), || ()).unwrap_err();
     assert_eq!(rejected.error(), Error::Invalid);
+}
+
+#[test]
+fn a_stealing_pools_worker_takes_its_own_newest_task_first() {
+    for pool in [Pool::stealing(1), Pool::builder().core_threads(1).queue(Queue::Stealing).build()] {
+        let (pool, (send, sent)) = (pool.unwrap(), mpsc::channel());
+        let own_pool = pool.clone();
+        let children = (0..3).map(move |number| {
+            let send = send.clone();
+            move || send.send(number).unwrap()
+        });
+        pool.execute(move || children.for_each(|child| own_pool.execute(child).unwrap())).unwrap();
+        assert_eq!([(); 3].map(|()| receive(&sent)), [2, 1, 0]);
+    }
 }

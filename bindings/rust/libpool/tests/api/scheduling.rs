@@ -75,3 +75,40 @@ fn a_timeout_interrupts_a_running_task() {
     let handle = pool.submit_with(TaskOptions::new().timeout(20 * MILLISECOND), || current::sleep(PATIENCE)).unwrap();
     assert_eq!(handle.join().unwrap(), Err(Error::Interrupted));
 }
+
+#[test]
+fn a_timer_can_be_moved_either_way_until_it_is_due() {
+    let pool = Pool::fixed(1).unwrap();
+    let handle = pool.schedule(NEVER, || 7).unwrap();
+    assert!((NEVER - PATIENCE..=NEVER).contains(&handle.delay()));
+    handle.reschedule(Duration::MAX).unwrap();
+    assert!(handle.delay() > 1000 * NEVER);
+    let canceller = handle.canceller();
+    canceller.reschedule(Duration::ZERO).unwrap();
+    handle.wait(PATIENCE).unwrap();
+    assert_eq!(handle.join().unwrap(), 7);
+    assert_eq!((canceller.reschedule(NEVER), canceller.delay()), (Err(Error::TooLate), Duration::ZERO));
+    assert_eq!(Error::TooLate.status() as u32, libpool::sys::LIBPOOL_TOO_LATE);
+}
+
+#[test]
+fn neither_a_queued_task_nor_a_closing_pools_timer_can_be_moved() {
+    let (pool, _blocker) = blocked_pool();
+    let (queued, delayed) = (pool.submit(|| ()).unwrap(), pool.schedule(NEVER, || ()).unwrap());
+    assert_eq!((queued.reschedule(NEVER), queued.delay()), (Err(Error::TooLate), Duration::ZERO));
+    pool.shutdown();
+    assert_eq!(delayed.reschedule(Duration::ZERO), Err(Error::ShutDown));
+}
+
+#[test]
+fn a_scoped_timer_can_be_moved() {
+    let (pool, text) = (Pool::fixed(1).unwrap(), String::from("soon"));
+    pool.scope(|scope| {
+        let handle = scope.submit_with(TaskOptions::new().delay(NEVER), || text.len()).unwrap();
+        assert!(handle.delay() > PATIENCE);
+        handle.reschedule(MILLISECOND).unwrap();
+        handle.wait(PATIENCE).unwrap();
+        assert_eq!(handle.join().unwrap(), 4);
+    })
+    .unwrap();
+}

@@ -74,3 +74,13 @@ fn completions_are_invariant<'short>(
 ) -> &'short Completions<&'short str> {
     completions //~ lifetime
 }
+
+fn the_halves_of_a_join_cannot_share_a_mutable_borrow(pool: &Pool) {
+    let mut count = 0;
+    pool.join(|| count += 1, || count += 1); //~ E0499
+    current::join(|| count += 1, || count); //~ E0502
+}
+
+fn a_half_cannot_return_a_borrow_of_its_own(pool: &Pool, text: String) {
+    pool.join(|| (), move || text.as_str()); //~ E0515
+}

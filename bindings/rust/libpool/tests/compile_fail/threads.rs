@@ -39,3 +39,14 @@ fn a_callback_is_send(pool: &Pool, first: Rc<u8>, second: Rc<u16>) {
 fn a_refused_task_is_no_more_send_than_its_closure(rejected: Rejected<Rc<()>>) {
     std::thread::spawn(|| drop(rejected)); //~ E0277
 }
+
+fn a_second_half_is_send(pool: &Pool, a: Rc<u8>, b: Rc<u16>, cell: &Cell<u8>) {
+    pool.join(|| (), || drop(a)); //~ E0277
+    current::join(|| (), || drop(b)); //~ E0277
+    pool.join(|| cell.set(1), || cell.set(2)); //~ E0277
+}
+
+fn a_second_halfs_value_is_send(pool: &Pool) {
+    pool.join(|| (), || Rc::new(0_u32)); //~ E0277
+    current::join(|| (), || Rc::new(0_u64)); //~ E0277
+}
