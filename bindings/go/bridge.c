@@ -2,6 +2,7 @@
  * or a pthread_exit unwinds its frame. */
 #include "bridge.h"
 
+#include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
 
@@ -97,7 +98,7 @@ libpool_status_t lpgo_submit(libpool_t* pool, lpgo_task_options_t options, libpo
   return status;
 }
 
-/* ---- Loops ---- */
+/* ---- Loops and joins ---- */
 
 static int run_range(void* handle, size_t begin, size_t end) {
   return (int)lpgo_upcall(LPGO_RUN_RANGE, handle, begin, end);
@@ -105,6 +106,27 @@ static int run_range(void* handle, size_t begin, size_t end) {
 
 libpool_status_t lpgo_parallel_for(libpool_t* pool, size_t count, size_t grain, uintptr_t handle) {
   return libpool_parallel_for(pool, count, grain, run_range, (void*)handle);
+}
+
+static int run_first_half(void* handle) { return run_range(handle, 0, 1); }
+static int run_second_half(void* handle) { return run_range(handle, 1, 2); }
+
+static bool has_used_half_of_stack(void) {
+  static __thread uintptr_t middle; /* 0 until it is known */
+  pthread_attr_t attributes;
+  if (middle == 0 && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    void* lowest = NULL;
+    size_t size = 0;
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    middle = (uintptr_t)lowest + size / 2;
+  }
+  return (uintptr_t)__builtin_frame_address(0) < middle;
+}
+
+libpool_status_t lpgo_join(libpool_t* pool, uintptr_t handle) {
+  if (has_used_half_of_stack()) return LIBPOOL_NO_MEMORY;
+  return libpool_join(pool, run_first_half, (void*)handle, run_second_half, (void*)handle);
 }
 
 /* ---- Threads and hooks ---- */

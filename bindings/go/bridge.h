@@ -57,6 +57,8 @@ libpool_status_t lpgo_execute_batch(libpool_t* pool, const uintptr_t* handles, s
 libpool_status_t lpgo_submit(libpool_t* pool, lpgo_task_options_t options, libpool_group_t* group, uintptr_t handle,
                              libpool_future_t** future);
 libpool_status_t lpgo_parallel_for(libpool_t* pool, size_t count, size_t grain, uintptr_t handle);
+/* The halves are the ranges [0, 1) and [1, 2). Gives NO_MEMORY, with neither run, once half of the stack is used. */
+libpool_status_t lpgo_join(libpool_t* pool, uintptr_t handle);
 size_t lpgo_shutdown_now(libpool_t* pool, uintptr_t list_handle);
 
 #endif

@@ -2,7 +2,7 @@ package libpool
 
 /*
 #cgo pkg-config: libpool
-#cgo CFLAGS: -fexceptions
+#cgo CFLAGS: -fexceptions -D_GNU_SOURCE
 #include "bridge.h"
 */
 import "C"

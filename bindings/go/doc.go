@@ -12,6 +12,7 @@
 // Tasks that run inside a wait or a submit nest on the thread's stack, which holds a few thousand of them. Once it is
 // half full, a submit queues a task that it would have run itself. When it is nearly full, [Submit], [Group.Go] and
 // [Pool.ParallelFor] return [ErrNoMemory], and a wait that no free worker can serve returns [ErrDeadlock].
+// [Pool.Join] has no such limit: past half of the stack, its caller runs both halves.
 //
 // A goroutine that waits in this package holds no thread, apart from a few for each pool.
 //

@@ -22,6 +22,7 @@ const (
 	ErrTimeout  Error = C.LIBPOOL_TIMEOUT   // BlockTimeout passed
 	ErrDeadlock Error = C.LIBPOOL_DEADLOCK  // the caller would wait for itself
 	ErrEmpty    Error = C.LIBPOOL_EMPTY     // the collector has no task left
+	ErrTooLate  Error = C.LIBPOOL_TOO_LATE  // the task is no longer waiting to fall due
 )
 
 // How a task can end, beside returning.

@@ -1,6 +1,9 @@
 package libpool
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // A Future is the outcome of a task. It is safe for concurrent use, needs no closing and may outlive its pool.
 type Future[T any] struct {
@@ -73,6 +76,14 @@ func (f *Future[T]) Cancel() bool { return f.task.cancel(true) }
 
 // Stop is [Future.Cancel] without the interrupt: a run in progress finishes undisturbed, and is the last.
 func (f *Future[T]) Stop() bool { return f.task.cancel(false) }
+
+// Reschedule makes a task that is not yet due fall due after delay, whether that is earlier or later; 0 or less means
+// now. A periodic task's later runs move with it. It returns [ErrTooLate] if the task is due, running or ended, and
+// [ErrShutDown] if it is still waiting in a pool that has been shut down.
+func (f *Future[T]) Reschedule(delay time.Duration) error { return f.task.reschedule(delay) }
+
+// Delay returns the time until the task falls due, or 0 if it is not waiting to.
+func (f *Future[T]) Delay() time.Duration { return f.task.delay() }
 
 func (f *Future[T]) call(ctx context.Context) (err error) {
 	f.value, err = f.fn(ctx)

@@ -211,3 +211,28 @@ func TestContextCancelsATimer(t *testing.T) {
 	expectError(t, outcome(f), ErrCancelled, context.Canceled)
 	expectEqual(t, must(pool.Stats()).Delayed, 0)
 }
+
+func TestATimerCanBeMovedEitherWayUntilItIsDue(t *testing.T) {
+	pool := openPool(t, Options{CoreThreads: 1})
+	f := must(SubmitWith(background, pool, TaskOptions{Delay: time.Hour}, returning(7)))
+	expectEqual(t, f.Delay() > time.Hour-hangLimit && f.Delay() <= time.Hour, true)
+	expectNoError(t, f.Reschedule(3*time.Hour))
+	expectEqual(t, f.Delay() > 2*time.Hour, true)
+
+	release := occupy(t, pool)
+	expectNoError(t, f.Reschedule(-time.Second))
+	expectError(t, must(Submit(background, pool, returning(1))).Reschedule(time.Hour), ErrTooLate)
+	release()
+	expectEqual(t, must(f.Get(background)), 7)
+	expectError(t, f.Reschedule(time.Hour), ErrTooLate)
+	expectEqual(t, f.Delay(), 0)
+}
+
+func TestAShutDownPoolsTimerCannotBeMoved(t *testing.T) {
+	pool := openPool(t, Options{})
+	f := must(SubmitWith(background, pool, TaskOptions{Delay: time.Hour}, mustNotRun(t)))
+	pool.Shutdown()
+	expectError(t, f.Reschedule(0), ErrShutDown)
+	pool.Close()
+	expectError(t, f.Reschedule(0), ErrTooLate)
+}

@@ -10,9 +10,10 @@ import (
 )
 
 // A Group waits for or cancels many tasks, of one pool or several. It is safe for concurrent use, can be reused after
-// Wait and needs no closing. One task's error does not cancel the others.
+// Wait and needs no closing. One task's error does not cancel the others, unless it comes from [NewFailFastGroup].
 type Group struct {
 	ctx       context.Context
+	failFast  bool
 	cancelled chan struct{} // closed under mu
 
 	// Each member holds the group, and so does each call that uses c. The C group and the watch on ctx exist exactly
@@ -29,6 +30,14 @@ type Group struct {
 // NewGroup returns an empty group. Its tasks are submitted under ctx, whose end is a [Group.Cancel].
 func NewGroup(ctx context.Context) *Group {
 	return &Group{ctx: ctx, cancelled: make(chan struct{})}
+}
+
+// NewFailFastGroup is [NewGroup] for a group that cancels itself when a member first fails: by its own error, a panic, a
+// Goexit or [ErrNoThread]. That failure stays the result of [Group.Wait].
+func NewFailFastGroup(ctx context.Context) *Group {
+	g := NewGroup(ctx)
+	g.failFast = true
+	return g
 }
 
 // Go has the pool run fn as a member of the group. If it returns an error, fn will not run and is no member.
@@ -55,6 +64,10 @@ func (m *member) call(ctx context.Context) error { return m.fn(ctx) }
 
 func (m *member) ended(err error) {
 	m.group.record(err, m.task.failed)
+	// LIBPOOL_GROUP_FAIL_FAST would not do: it cancels only the C group, which is gone whenever no member is left.
+	if m.task.failed && m.group.failFast {
+		m.group.Cancel()
+	}
 	m.group.letGo()
 }
 

@@ -2,6 +2,7 @@ package libpool
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,6 +22,38 @@ func TestAGroupSpansPoolsAndKeepsItsFirstError(t *testing.T) {
 		err := err
 		expectNoError(t, group.Go(pools[0], func(context.Context) error { return err }))
 		expectError(t, group.Wait(background), errTask)
+	}
+}
+
+func TestAFailFastGroupsFirstFailureCancelsTheRest(t *testing.T) {
+	for name, c := range map[string]struct {
+		fail func(context.Context) error
+		want error
+	}{
+		"error":  {func(context.Context) error { return errTask }, errTask},
+		"panic":  {func(context.Context) error { panic(errTask) }, errTask},
+		"Goexit": {func(context.Context) error { runtime.Goexit(); return nil }, ErrAborted},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pool, group := openPool(t, Options{CoreThreads: 2}), NewFailFastGroup(background)
+			succeed := func(context.Context) error { return nil }
+			expectNoError(t, group.Go(pool, succeed))
+			expectNoError(t, group.Wait(background))
+
+			started := make(chan struct{})
+			expectNoError(t, group.Go(pool, func(ctx context.Context) error {
+				close(started)
+				<-ctx.Done()
+				return ctx.Err()
+			}))
+			expectNoError(t, group.GoWith(pool, TaskOptions{Delay: time.Hour}, succeed))
+			<-started
+			expectNoError(t, group.Go(pool, c.fail))
+			expectError(t, group.Wait(background), c.want)
+			expectEqual(t, must(pool.Stats()).Cancelled, 2)
+			expectError(t, group.Go(pool, succeed), ErrCancelled)
+			expectError(t, group.Wait(background), c.want)
+		})
 	}
 }
 

@@ -32,6 +32,7 @@ const (
 	FIFOQueue     Queue = C.LIBPOOL_QUEUE_FIFO
 	PriorityQueue Queue = C.LIBPOOL_QUEUE_PRIORITY // higher TaskOptions.Priority first, ties in submit order
 	HandoffQueue  Queue = C.LIBPOOL_QUEUE_HANDOFF  // holds nothing: a task needs a free or a new worker
+	StealingQueue Queue = C.LIBPOOL_QUEUE_STEALING // no order: see NewStealing; cannot have a QueueCapacity or be Serial
 )
 
 // Options describe a pool. The zero value gives one thread for each CPU and an unbounded FIFO queue.

@@ -73,6 +73,12 @@ func NewCached(maxThreads int) (*Pool, error) {
 	return New(Options{MaxThreads: maxThreads, Queue: HandoffQueue})
 }
 
+// NewStealing creates a pool with this many threads, for tasks that submit tasks. Zero means [CPUCount]. No order is
+// promised: what a task submits waits with its worker, which takes the newest first, and free workers take the oldest.
+func NewStealing(threads int) (*Pool, error) {
+	return New(Options{CoreThreads: threads, Queue: StealingQueue})
+}
+
 // Borrow wraps a libpool_t* that C code owns. Close the wrapper, which leaves the pool running, before the owner
 // destroys the pool. Change WhenFull only through the wrapper.
 //

@@ -278,3 +278,19 @@ func TestCloseRacingSubmitsLosesNothing(t *testing.T) {
 		expectEqual(t, ran.Load(), accepted.Load())
 	}
 }
+
+func TestAStealingPoolsWorkerTakesItsOwnNewestTaskFirst(t *testing.T) {
+	checkLeaks(t)
+	pool := must(NewStealing(1))
+	expectEqual(t, must(pool.Options()).Queue, StealingQueue)
+	var order []int
+	expectNoError(t, pool.Execute(func() {
+		for i := 0; i < 3; i++ {
+			i := i
+			expectNoError(t, pool.Execute(func() { order = append(order, i) }))
+		}
+	}))
+	pool.Close()
+	expectEqual(t, order, []int{2, 1, 0})
+	expectError(t, errorOf(New(Options{Queue: StealingQueue, QueueCapacity: 1})), ErrInvalid)
+}

@@ -237,6 +237,19 @@ func (t *task) cancel(interrupt bool) (prevented bool) {
 	return prevented
 }
 
+func (t *task) reschedule(delay time.Duration) error {
+	var err error = ErrTooLate // stands if the task has ended
+	t.withFuture(func(future *C.libpool_future_t) {
+		err = statusError(C.libpool_future_reschedule(future, C.int64_t(delay)))
+	})
+	return err
+}
+
+func (t *task) delay() (left time.Duration) {
+	t.withFuture(func(future *C.libpool_future_t) { left = time.Duration(C.libpool_future_delay(future)) })
+	return left
+}
+
 // help waits in C, running the task if it is still queued.
 func (t *task) help() (err error) {
 	t.withFuture(func(future *C.libpool_future_t) {
