@@ -1,4 +1,4 @@
-// A tour of libpool.hpp: typed futures, exceptions, a deadline, a group and a parallel loop.
+// A tour of libpool.hpp: typed futures, exceptions, a deadline, a group, a parallel loop and a join.
 #include <iostream>
 #include <libpool.hpp>
 #include <numeric>
@@ -33,5 +33,8 @@ int main() {
   pool.parallel_for(odd.size(), [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) odd[i] = 2 * i + 1;
   });
-  std::cout << "sum of odd numbers: " << std::accumulate(odd.begin(), odd.end(), std::size_t{0}) << '\n';
+  const auto middle = odd.begin() + 500;
+  const auto [low, high] = pool.join([&] { return std::accumulate(odd.begin(), middle, std::size_t{0}); },
+                                     [&] { return std::accumulate(middle, odd.end(), std::size_t{0}); });
+  std::cout << "sum of odd numbers: " << low + high << '\n';
 }

@@ -9,8 +9,9 @@
 // Threads. Const members are thread-safe. A moved-from handle is empty, and calls on it give Status::invalid.
 // pthread_exit unwinds through all code here that calls a task or a hook, so none of it is noexcept.
 //
-// Include only this header. Its parts declare everything in the inline namespace libpool::wrapper_v0, which keeps their
-// symbols apart from the library's own when libpool.a is linked in.
+// Include only this header. Its parts declare everything in the inline namespace libpool::wrapper_v0_2. That keeps
+// their symbols apart from the library's own when libpool.a is linked in, and from those of a plugin that was built
+// with another version of this header, whose classes have other layouts.
 #ifndef LIBPOOL_HPP
 #define LIBPOOL_HPP
 

@@ -8,7 +8,9 @@ namespace {
 
 class Lambdas : public ClosurePool<Lambdas> {
  public:
-  explicit Lambdas(const Params& params) : pool_(libpool::Pool::fixed(static_cast<uint32_t>(params.workers))) {}
+  explicit Lambdas(const Params& params)
+      : pool_((params.stealing != 0 ? libpool::Pool::stealing
+                                    : libpool::Pool::fixed)(static_cast<uint32_t>(params.workers))) {}
 
   template <class Closure>
   void execute(Closure closure) {
@@ -28,6 +30,16 @@ class Lambdas : public ClosurePool<Lambdas> {
     require(group.wait() == libpool::Status::ok, "a member of the group failed");
   }
 
+  template <class Job>
+  void run_inside(Job& job) {
+    pool_.submit([&job] { job(); }).get();
+  }
+
+  template <class Job>
+  void join(Job& first, Job& second) {
+    pool_.join(first, second);
+  }
+
   template <RangeBody body>
   void for_ranges(int64_t count, bool /*even*/) {
     pool_.parallel_for(count,
@@ -44,6 +56,7 @@ Workloads workloads() {
   return concatenate({
       argument_workloads<Lambdas>(),
       future_workloads<Lambdas>(),
+      fork_join_workloads<Lambdas>(),
       loop_workloads<Lambdas>(),
       {
           {"flood", flood<Lambdas>},

@@ -8,7 +8,7 @@
 #include "../libpool.h"
 
 namespace libpool {
-inline namespace wrapper_v0 {
+inline namespace wrapper_v0_2 {
 
 /// Any std::chrono duration, as nanoseconds. It saturates, so hours::max() means forever.
 class Duration {
@@ -31,7 +31,7 @@ class Duration {
 // Constants here are hidden: GCC would export them as unique symbols, and a plugin that has one is never unloaded.
 [[gnu::visibility("hidden")]] inline constexpr Duration forever = std::chrono::nanoseconds(LIBPOOL_FOREVER);
 
-}  // namespace wrapper_v0
+}  // namespace wrapper_v0_2
 }  // namespace libpool
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef LIBPOOL_FUTURE_HPP
 #define LIBPOOL_FUTURE_HPP
 
+#include <chrono>
 #include <exception>
 #include <memory>
 #include <type_traits>
@@ -12,7 +13,7 @@
 #include "status.hpp"
 
 namespace libpool {
-inline namespace wrapper_v0 {
+inline namespace wrapper_v0_2 {
 
 namespace detail {
 
@@ -65,6 +66,15 @@ class Future {
   /// True if this call ended a waiting task. A running one is interrupted if asked, and ends when it returns.
   bool cancel(bool interrupt = true) const { return libpool_future_cancel(native_handle(), interrupt) != 0; }
 
+  /// Makes a task that is not yet due fall due after delay, counted from now.
+  /// Returns Status::too_late if it is due, running or ended, and Status::shut_down once its pool is.
+  Status reschedule(Duration delay) const {
+    return Status{libpool_future_reschedule(native_handle(), delay.nanoseconds())};
+  }
+
+  /// The time until the task falls due, or zero if it is not waiting to.
+  std::chrono::nanoseconds delay() const { return std::chrono::nanoseconds(libpool_future_delay(native_handle())); }
+
   /// Calls done(Status) once, on the thread that ends the task, or here if it has ended. One per task.
   template <class Done>
   void on_done(Done&& done) const {
@@ -93,7 +103,7 @@ class Future {
   std::unique_ptr<libpool_future_t, detail::Releaser<libpool_future_release>> handle_;
 };
 
-}  // namespace wrapper_v0
+}  // namespace wrapper_v0_2
 }  // namespace libpool
 
 #endif

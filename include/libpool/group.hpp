@@ -11,11 +11,15 @@
 #include "pool.hpp"
 
 namespace libpool {
-inline namespace wrapper_v0 {
+inline namespace wrapper_v0_2 {
 
 /// Asks a Group to keep its ended members for next() and fd().
 struct Collect {};
 [[gnu::visibility("hidden")]] inline constexpr Collect collect{};
+
+/// Asks a Group to cancel itself, with an interrupt, when a member fails or throws.
+struct FailFast {};
+[[gnu::visibility("hidden")]] inline constexpr FailFast fail_fast{};
 
 /// Tasks that return T, on any pools, to wait for or cancel together. Destroying it neither waits nor cancels.
 template <class T = void>
@@ -23,6 +27,8 @@ class Group {
  public:
   Group() : Group(std::uint32_t{0}) {}
   explicit Group(Collect) : Group(std::uint32_t{LIBPOOL_GROUP_COLLECT}) {}
+  explicit Group(FailFast) : Group(std::uint32_t{LIBPOOL_GROUP_FAIL_FAST}) {}
+  Group(Collect, FailFast) : Group(std::uint32_t{LIBPOOL_GROUP_COLLECT | LIBPOOL_GROUP_FAIL_FAST}) {}
   libpool_group_t* native_handle() const { return handle_.get(); }
 
   /// Runs callable() on pool as a member.
@@ -78,7 +84,7 @@ class Group {
   std::unique_ptr<libpool_group_t, detail::Releaser<libpool_group_release>> handle_;
 };
 
-}  // namespace wrapper_v0
+}  // namespace wrapper_v0_2
 }  // namespace libpool
 
 #endif

@@ -13,7 +13,7 @@
 #include "status.hpp"
 
 namespace libpool {
-inline namespace wrapper_v0 {
+inline namespace wrapper_v0_2 {
 
 /// A pool's callbacks, each optional. Several threads may call one at the same time.
 struct Hooks {
@@ -81,7 +81,7 @@ struct HookContext {
 
 }  // namespace detail
 
-}  // namespace wrapper_v0
+}  // namespace wrapper_v0_2
 }  // namespace libpool
 
 #endif

@@ -12,7 +12,7 @@
 #include "status.hpp"
 
 namespace libpool {
-inline namespace wrapper_v0 {
+inline namespace wrapper_v0_2 {
 
 /// What a submit does when the queue declines and the pool is at max_threads.
 enum class WhenFull : std::uint32_t {
@@ -28,6 +28,7 @@ enum class Queue : std::uint32_t {
   fifo = LIBPOOL_QUEUE_FIFO,
   priority = LIBPOOL_QUEUE_PRIORITY,
   handoff = LIBPOOL_QUEUE_HANDOFF,
+  stealing = LIBPOOL_QUEUE_STEALING,
 };
 
 enum class Repeat : std::uint32_t {
@@ -74,12 +75,13 @@ inline std::int64_t limit_to_c(Duration limit) {
 inline libpool_task_t to_c(const TaskOptions& options, libpool_group_t* group = nullptr) {
   // Field by field, because GCC on x86 clears a struct of this size with `rep stos`, which takes as long as a submit.
   libpool_task_t task;
-  static_assert(sizeof task == 56 + 6 * sizeof(void*), "libpool_task_t has a field that is not set here");
+  static_assert(sizeof task == 64 + 6 * sizeof(void*), "libpool_task_t has a field that is not set here");
   task.size = sizeof task;
   task.run = nullptr;
   task.call = nullptr;
   task.arg = nullptr;
   task.destroy_arg = task.destroy_result = nullptr;
+  task.arg_size = 0;
   task.group = group;
   task.delay_ns = options.delay.nanoseconds();
   const std::int64_t period = options.period.nanoseconds();
@@ -137,7 +139,7 @@ inline void check_options(libpool_status_t status, const libpool_options_t& opti
 
 }  // namespace detail
 
-}  // namespace wrapper_v0
+}  // namespace wrapper_v0_2
 }  // namespace libpool
 
 #endif

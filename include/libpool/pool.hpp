@@ -2,8 +2,6 @@
 #ifndef LIBPOOL_POOL_HPP
 #define LIBPOOL_POOL_HPP
 
-#include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -12,14 +10,16 @@
 #include <type_traits>
 #include <utility>
 
-#include "arena.hpp"
+#include "batch.hpp"
+#include "callable.hpp"
 #include "future.hpp"
 #include "hooks.hpp"
+#include "join.hpp"
 #include "options.hpp"
 #include "task.hpp"
 
 namespace libpool {
-inline namespace wrapper_v0 {
+inline namespace wrapper_v0_2 {
 
 /// The counters. state is a LIBPOOL_STATE_ constant.
 using Stats = libpool_stats_t;
@@ -35,8 +35,7 @@ class PoolRef {
  public:
   /// Borrows a pool, such as one made by C code.
   explicit PoolRef(libpool_t* handle) : handle_(handle) {}
-  // The arena stays behind: a pool that its own task destroys outlives its Pool, and so may this copy.
-  PoolRef(const PoolRef& other) : handle_(other.handle_) {}
+  PoolRef(const PoolRef&) = default;
   PoolRef& operator=(const PoolRef&) = delete;
 
   explicit operator bool() const { return handle_ != nullptr; }
@@ -55,9 +54,8 @@ class PoolRef {
   /// As execute, but returns a refusal. A refused Task stays as it was; any other rvalue has been consumed.
   template <class F>
   [[nodiscard]] Status try_execute(F&& callable) const {
-    if constexpr (detail::fits_in_pointer<std::decay_t<F>>) {
-      const Task task = Task::make<detail::Unobserved>(std::forward<F>(callable), nullptr, false);
-      return Status{libpool_submit(handle_, task.parts_.call, task.parts_.arg, nullptr)};
+    if constexpr (detail::copies_as_bytes<F>()) {
+      return detail::execute_by_value<std::decay_t<F>>(handle_, callable);
     } else {
       return try_execute(std::forward<F>(callable), TaskOptions{});
     }
@@ -89,22 +87,11 @@ class PoolRef {
   template <class F>
   [[nodiscard]] BatchResult try_execute_batch(std::size_t count, const F& callable,
                                               const TaskOptions& options = {}) const {
-    libpool_task_t settings = detail::to_c(options);
     BatchResult total;
     while (total.accepted < count && total.status == Status::ok) {
-      Batch batch;
-      const std::size_t length = std::min(batch.args.size(), count - total.accepted);
-      while (batch.length < length) {
-        auto bound = [copy = callable, index = total.accepted + batch.length]() mutable { copy(index); };
-        Task task = Task::make<detail::Unobserved>(std::move(bound), arena_for(settings), true);
-        task.describe(settings);
-        batch.destroy = settings.destroy_arg;
-        batch.args[batch.length++] = task.release().arg;
-      }
-      batch.in_flight = 1;
-      total.status = Status{libpool_submit_batch(handle_, &settings, batch.args.data(), length, &batch.accepted)};
-      batch.in_flight = 0;
-      total.accepted += batch.accepted;
+      detail::Batch<std::decay_t<F>> batch;
+      total.status = batch.submit(handle_, detail::to_c(options), callable, total.accepted, count);
+      total.accepted += batch.accepted();
     }
     return total;
   }
@@ -133,6 +120,19 @@ class PoolRef {
     if (loop.exception) std::rethrow_exception(loop.exception);
     if (status == LIBPOOL_FAILED) throw Interrupted();
     detail::check(status);
+  }
+
+  /// Calls first() here, and second() here or on a free worker. Returns both values once both calls are over, with
+  /// std::monostate for void. The callables are borrowed, and nothing is allocated for them or their values.
+  /// An exception is rethrown only once both calls are over. If both threw, it is that of first.
+  template <class First, class Second>
+  std::pair<detail::HalfValue<First>, detail::HalfValue<Second>> join(First&& first, Second&& second) const {
+    detail::Half<First> first_half(first);
+    detail::Half<Second> second_half(second);
+    const libpool_status_t status =
+        libpool_join(handle_, detail::Half<First>::run, &first_half, detail::Half<Second>::run, &second_half);
+    if (status != LIBPOOL_OK) detail::throw_from_join(status, first_half, second_half);
+    return {first_half.take(), second_half.take()};
   }
 
   /// Starts all core threads.
@@ -185,27 +185,10 @@ class PoolRef {
   template <class>
   friend class Group;
 
-  // Owns the callables of a batch that the pool has not accepted.
-  struct Batch {
-    std::array<void*, 128> args{};
-    libpool_destroy_fn destroy = nullptr;
-    std::size_t length = 0;
-    std::size_t accepted = 0;
-    std::size_t in_flight = 0;  // a task that runs inline and exits the thread is the pool's, but not yet counted
-    ~Batch() {
-      for (std::size_t i = accepted + in_flight; i < length; ++i) destroy(args[i]);
-    }
-  };
-
   libpool_options_t c_options() const {
     libpool_options_t current = LIBPOOL_OPTIONS_INIT;
     detail::check(libpool_get_options(handle_, &current));
     return current;
-  }
-
-  // Only tasks that leave in the order they came use the arena: one that lingered would keep its whole chunk.
-  detail::Arena* arena_for(const libpool_task_t& task) const {
-    return task.delay_ns <= 0 && task.period_ns == 0 && task.priority == 0 ? arena_.get() : nullptr;
   }
 
   template <class T, class F>
@@ -213,20 +196,14 @@ class PoolRef {
     libpool_task_t settings = detail::to_c(options, group);
     if constexpr (std::is_same_v<std::decay_t<F>, Task>) {
       static_assert(std::is_same_v<T, detail::Unobserved>, "a Task has no typed result: use the pool's execute");
-      return hand_to_pool(callable, settings, future);
+      return callable.submit_to(handle_, settings, future);
+    } else if constexpr (detail::copies_as_bytes<F>()) {
+      const std::decay_t<F>& value = callable;  // for a function, this keeps its pointer until the submit returns
+      detail::describe_by_value<T>(value, settings);
+      return Status{libpool_submit_task(handle_, &settings, future)};
     } else {
-      Task task = Task::make<T>(std::forward<F>(callable), arena_for(settings), settings.period_ns != 0);
-      return hand_to_pool(task, settings, future);
+      return Task::on_heap<T>(std::forward<F>(callable)).submit_to(handle_, settings, future);
     }
-  }
-
-  Status hand_to_pool(Task& task, libpool_task_t& settings, libpool_future_t** future) const {
-    task.describe(settings);
-    // Let go first: if the task runs inline and exits the thread, the pool destroys it and the call never returns.
-    const Task::Parts parts = task.release();
-    const Status status{libpool_submit_task(handle_, &settings, future)};
-    if (status != Status::ok) task.parts_ = parts;
-    return status;
   }
 
   template <class T, class F>
@@ -240,7 +217,6 @@ class PoolRef {
   }
 
   libpool_t* handle_;
-  std::unique_ptr<detail::Arena> arena_;  // only a Pool has one
 };
 
 /// Owns a pool. Declare it after whatever its tasks use, since its destructor waits for them.
@@ -265,6 +241,8 @@ class Pool : public PoolRef {
   static Pool single() { return create(libpool_create_single); }
   /// Starts a thread whenever none is free, and queues nothing. 0: no limit.
   static Pool cached(std::uint32_t max_threads = 0) { return create(libpool_create_cached, max_threads); }
+  /// For tasks that submit tasks; it keeps no order. 0: cpu_count().
+  static Pool stealing(std::uint32_t threads = 0) { return create(libpool_create_stealing, threads); }
 
   Pool(Pool&& other) noexcept : PoolRef(nullptr) { swap(other); }
   Pool& operator=(Pool&& other) noexcept {
@@ -279,13 +257,12 @@ class Pool : public PoolRef {
   void close() {
     libpool_destroy(handle_);  // tasks may use this Pool until it returns
     handle_ = nullptr;
-    arena_.reset();
     hooks_.reset();
   }
 
  private:
   struct Uncreated {};
-  explicit Pool(Uncreated) : PoolRef(nullptr) { arena_ = std::make_unique<detail::Arena>(); }
+  explicit Pool(Uncreated) : PoolRef(nullptr) {}
 
   template <class Create, class... Args>
   static Pool create(Create c_create, Args... args) {
@@ -296,14 +273,13 @@ class Pool : public PoolRef {
 
   void swap(Pool& other) noexcept {
     std::swap(handle_, other.handle_);
-    arena_.swap(other.arena_);
     hooks_.swap(other.hooks_);
   }
 
   std::shared_ptr<detail::HookContext> hooks_;
 };
 
-}  // namespace wrapper_v0
+}  // namespace wrapper_v0_2
 }  // namespace libpool
 
 #endif

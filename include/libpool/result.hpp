@@ -10,7 +10,7 @@
 #include <utility>
 
 namespace libpool {
-inline namespace wrapper_v0 {
+inline namespace wrapper_v0_2 {
 
 namespace detail {
 
@@ -70,7 +70,7 @@ Got<T> from_result(void* result) {
 
 }  // namespace detail
 
-}  // namespace wrapper_v0
+}  // namespace wrapper_v0_2
 }  // namespace libpool
 
 #endif

@@ -8,7 +8,7 @@
 #include "../libpool.h"
 
 namespace libpool {
-inline namespace wrapper_v0 {
+inline namespace wrapper_v0_2 {
 
 /// The answer of a call, or how a task ended. Each is the LIBPOOL_ constant of the same name.
 enum class Status : libpool_status_t {
@@ -23,6 +23,7 @@ enum class Status : libpool_status_t {
   interrupted = LIBPOOL_INTERRUPTED,
   empty = LIBPOOL_EMPTY,
   forked = LIBPOOL_FORKED,
+  too_late = LIBPOOL_TOO_LATE,
   failed = LIBPOOL_FAILED,
   aborted = LIBPOOL_ABORTED,
   cancelled = LIBPOOL_CANCELLED,
@@ -70,7 +71,7 @@ inline bool check_wait(libpool_status_t status) {
 
 }  // namespace detail
 
-}  // namespace wrapper_v0
+}  // namespace wrapper_v0_2
 }  // namespace libpool
 
 #endif

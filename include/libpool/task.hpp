@@ -1,90 +1,26 @@
-// How a callable becomes a C task: where it is stored, and how it is run.
+// Owning a task while no pool does.
 #ifndef LIBPOOL_TASK_HPP
 #define LIBPOOL_TASK_HPP
 
-#include <climits>
+#include <array>
+#include <cstdint>
 #include <cstring>
-#include <exception>
 #include <memory>
-#include <new>
 #include <type_traits>
 #include <utility>
 
-#include "arena.hpp"
-#include "result.hpp"
+#include "callable.hpp"
 #include "status.hpp"
 
 namespace libpool {
-inline namespace wrapper_v0 {
-
-namespace detail {
-
-// Such a callable is copied out of the pointer for its run, so a periodic one would forget its changes.
-template <class F>
-inline constexpr bool fits_in_pointer = std::is_trivially_copyable_v<F> && sizeof(F) <= sizeof(void*);
-
-template <class F>
-void destroy_on_heap(void* arg) {
-  delete static_cast<F*>(arg);
-}
-
-template <class F>
-void destroy_in_arena(void* arg) {
-  static_cast<F*>(arg)->~F();
-  Arena::deallocate(arg, sizeof(F));
-}
-
-template <class F>
-using ResultOf = std::remove_cv_t<std::remove_reference_t<std::invoke_result_t<std::decay_t<F>&>>>;
-
-// In place of a result type: nobody will ask for the value or the exception.
-struct Unobserved {};
-
-// What a callable with no value to show returns to the pool once it has been told of its interrupt.
-[[gnu::visibility("hidden")]] inline constexpr int returned_after_interrupt = INT_MIN;
-
-template <class T, class F>
-int run(F& callable, [[maybe_unused]] void** result) {
-  try {
-    if constexpr (std::is_void_v<T> || std::is_same_v<T, Unobserved>) {
-      static_cast<void>(callable());
-      return libpool_told_of_interrupt() != 0 ? returned_after_interrupt : 0;
-    } else {
-      *result = to_result<T>(callable());
-      return 0;
-    }
-  } catch (const Interrupted&) {
-    return 1;
-  } catch (...) {
-    if constexpr (!std::is_same_v<T, Unobserved>) {
-      auto* thrown = new (std::nothrow) Result;
-      if (thrown != nullptr) thrown->exception = std::current_exception();  // null during pthread_exit
-      *result = thrown;
-    }
-    throw;  // the pool records the abort, and pthread_exit goes on unwinding
-  }
-}
-
-template <class T, class F>
-int run_pointed_to(void* arg, void** result) {
-  return run<T>(*static_cast<F*>(arg), result);
-}
-
-template <class T, class F>
-int run_from_pointer_bits(void* arg, void** result) {
-  alignas(F) unsigned char bytes[sizeof(F)];
-  std::memcpy(bytes, &arg, sizeof(F));
-  return run<T>(*std::launder(reinterpret_cast<F*>(bytes)), result);
-}
-
-}  // namespace detail
+inline namespace wrapper_v0_2 {
 
 /// A task that no pool holds: one handed back by shutdown_now, or one kept so that a refused submit can be retried.
 class Task {
  public:
   Task() = default;
   template <class F, class = std::enable_if_t<!std::is_same_v<std::decay_t<F>, Task>>>
-  explicit Task(F&& callable) : Task(make<detail::Unobserved>(std::forward<F>(callable), nullptr, true)) {}
+  explicit Task(F&& callable) : Task(on_heap<detail::Unobserved>(std::forward<F>(callable))) {}
   Task(Task&& other) noexcept : parts_(other.release()) {}
   Task& operator=(Task&& other) noexcept {
     Task replaced(std::move(other));
@@ -99,25 +35,22 @@ class Task {
   explicit operator bool() const { return parts_.run != nullptr || parts_.call != nullptr; }
 
   /// Runs it on this thread and empties it. Its value is dropped and its exception passes through.
+  /// Throws Interrupted if it was the first to be told of the calling task's interrupt, since it may have stopped
+  /// early.
   void run() {
     if (!*this) throw Error(Status::invalid, "The task is empty.");
-    const Task task(std::move(*this));
-    const Parts& parts = task.parts_;
-    if (parts.run != nullptr) return parts.run(parts.arg);
-    struct Leftover {  // the call may leave a result even if it throws
-      libpool_destroy_fn destroy;
-      void* result = nullptr;
-      ~Leftover() {
-        if (result != nullptr && destroy != nullptr) destroy(result);
-      }
-    } leftover{parts.destroy_result};
-    const int code = parts.call(parts.arg, &leftover.result);
-    // Here an interrupt is that of the calling task, whose own outcome reports it.
+    const bool told_before = libpool_told_of_interrupt() != 0;
+    const int code = Task(std::move(*this)).invoke();
+    if (!told_before && libpool_told_of_interrupt() != 0) throw Interrupted();
     if (code != 0 && code != detail::returned_after_interrupt) throw Error(Status::failed);
   }
 
  private:
   friend class PoolRef;
+
+  struct alignas(detail::copy_alignment) Block {
+    std::array<unsigned char, detail::copy_alignment> bytes;
+  };
 
   struct Parts {
     libpool_run_fn run = nullptr;
@@ -125,53 +58,62 @@ class Task {
     void* arg = nullptr;
     libpool_destroy_fn destroy_arg = nullptr;
     libpool_destroy_fn destroy_result = nullptr;
+    std::uint64_t arg_size = 0;
+    std::unique_ptr<Block[]> copy;  // with arg_size, what arg points to
   };
 
-  // Stores callable in the pointer itself, else in arena (which may be null), else on the heap.
   template <class T, class Callable>
-  static Task make(Callable&& callable, [[maybe_unused]] detail::Arena* arena, [[maybe_unused]] bool may_repeat) {
+  static Task on_heap(Callable&& callable) {
     using F = std::decay_t<Callable>;
-    static_assert(std::is_invocable_v<F&>, "a task must be callable with no arguments");
-    if constexpr (std::is_pointer_v<std::remove_reference_t<Callable>>) {
-      if (callable == nullptr) throw Error(Status::invalid, "The task's function is null.");
-    }
+    detail::check_not_null(callable);
     Task task;
-    Parts& parts = task.parts_;
-    if constexpr (!std::is_same_v<T, detail::Unobserved>) parts.destroy_result = detail::destroy_result;
-    if constexpr (detail::fits_in_pointer<F>) {
-      if (!may_repeat) {
-        const F copy(std::forward<Callable>(callable));
-        if constexpr (!std::is_empty_v<F>) std::memcpy(&parts.arg, std::addressof(copy), sizeof(F));
-        parts.call = detail::run_from_pointer_bits<T, F>;
-        return task;
-      }
-    }
-    parts.call = detail::run_pointed_to<T, F>;
-    if constexpr (detail::Arena::fits<F> && std::is_nothrow_move_constructible_v<F>) {
-      if (arena != nullptr) {
-        F copy(std::forward<Callable>(callable));  // may throw, so it comes before the allocation
-        parts.arg = ::new (arena->allocate(sizeof(F))) F(std::move(copy));
-        parts.destroy_arg = detail::destroy_in_arena<F>;
-        return task;
-      }
-    }
-    parts.arg = new F(std::forward<Callable>(callable));
-    parts.destroy_arg = detail::destroy_on_heap<F>;
+    task.parts_.arg = new F(std::forward<Callable>(callable));
+    task.parts_.destroy_arg = detail::destroy_on_heap<F>;
+    detail::set_function<T, detail::AtPointer<F>>(task.parts_);
     return task;
   }
 
+  // Takes over a task that reclaim was given. If its bytes cannot be copied, the task is destroyed.
   static Task adopt(const libpool_task_t& from) {
     Task task;
-    task.parts_ = {from.run, from.call, from.arg, from.destroy_arg, from.destroy_result};
+    Parts& parts = task.parts_;
+    parts = {from.run, from.call, from.arg, from.destroy_arg, from.destroy_result, from.arg_size, nullptr};
+    if (const auto size = static_cast<std::size_t>(from.arg_size); size != 0) {
+      parts.copy.reset(new Block[(size + sizeof(Block) - 1) / sizeof(Block)]);
+      parts.arg = std::memcpy(parts.copy.get(), from.arg, size);
+    }
     return task;
   }
 
-  void describe(libpool_task_t& out) const {
-    out.run = parts_.run;
-    out.call = parts_.call;
-    out.arg = parts_.arg;
-    out.destroy_arg = parts_.destroy_arg;
-    out.destroy_result = parts_.destroy_result;
+  // Empties this if the pool accepts it.
+  Status submit_to(libpool_t* pool, libpool_task_t& settings, libpool_future_t** future) {
+    // Let go first: if the task runs inline and exits the thread, the pool destroys it and the call never returns.
+    Parts parts = release();
+    settings.run = parts.run;
+    settings.call = parts.call;
+    settings.arg = parts.arg;
+    settings.destroy_arg = parts.destroy_arg;
+    settings.destroy_result = parts.destroy_result;
+    settings.arg_size = parts.arg_size;
+    const Status status{libpool_submit_task(pool, &settings, future)};
+    if (status != Status::ok) parts_ = std::move(parts);
+    return status;
+  }
+
+  // Returns the task's error code.
+  int invoke() const {
+    if (parts_.run != nullptr) {
+      parts_.run(parts_.arg);
+      return 0;
+    }
+    struct Leftover {  // the call may leave a result even if it throws
+      libpool_destroy_fn destroy;
+      void* result = nullptr;
+      ~Leftover() {
+        if (result != nullptr && destroy != nullptr) destroy(result);
+      }
+    } leftover{parts_.destroy_result};
+    return parts_.call(parts_.arg, &leftover.result);
   }
 
   Parts release() { return std::exchange(parts_, Parts{}); }
@@ -179,7 +121,7 @@ class Task {
   Parts parts_;
 };
 
-}  // namespace wrapper_v0
+}  // namespace wrapper_v0_2
 }  // namespace libpool
 
 #endif

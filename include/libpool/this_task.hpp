@@ -10,7 +10,7 @@
 #include "status.hpp"
 
 namespace libpool {
-inline namespace wrapper_v0 {
+inline namespace wrapper_v0_2 {
 
 namespace this_task {
 
@@ -46,7 +46,7 @@ class [[nodiscard]] OnInterrupt {
 
 }  // namespace this_task
 
-}  // namespace wrapper_v0
+}  // namespace wrapper_v0_2
 }  // namespace libpool
 
 #endif

@@ -37,7 +37,7 @@ TEST_CASE("concurrent submitters never share a callable's storage") {
   std::atomic<std::uint64_t> sum{0};
   {
     const Pool pool = Pool::fixed(3);
-    std::array<std::thread, 16> submitters;  // more than the arena has lanes
+    std::array<std::thread, 16> submitters;
     for (std::thread& submitter : submitters) {
       submitter = std::thread([&] {
         for (std::uint64_t i = 1; i <= each; ++i) {

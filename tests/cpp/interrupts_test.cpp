@@ -1,4 +1,6 @@
 // How an interrupted callable ends.
+#include <vector>
+
 #include "fixtures.h"
 
 TEST_CASE("Interrupted ends a task as cancelled or expired") {
@@ -64,6 +66,29 @@ TEST_CASE("a callable with no value is cancelled only if it was told, and a valu
     };
     CHECK(pool.submit(run_by_hand).get() == Status::ok);
   }
+  SECTION("a Task that is run by hand, and is the first to be told") {
+    const auto run_by_hand = [=] {
+      stop_pool();
+      return thrown_by([] { Task(this_task::throw_if_interrupted).run(); });
+    };
+    CHECK(pool.submit(run_by_hand).get() == Status::interrupted);
+  }
+}
+
+TEST_CASE("Interrupted from a task with no future cancels it only after an interrupt") {
+  std::vector<Status> outcomes;
+  Hooks hooks;
+  hooks.after_task = [&](Status outcome, std::string_view) { outcomes.push_back(outcome); };
+  {
+    const Pool pool(one_worker(), hooks);
+    for (const bool interrupt : {false, true}) {
+      pool.execute([&pool, interrupt] {
+        if (interrupt) pool.shutdown_now();
+        throw libpool::Interrupted();
+      });
+    }
+  }
+  CHECK(outcomes == std::vector<Status>{Status::aborted, Status::cancelled});
 }
 
 TEST_CASE("a callable that polls until its deadline expires") {

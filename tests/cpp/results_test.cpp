@@ -91,6 +91,41 @@ TEST_CASE("a group yields typed futures in the order they ended") {
   CHECK(thrown_by([] { Group<>().next(); }) == Status::invalid);
 }
 
+TEST_CASE("the first exception cancels a fail-fast group") {
+  const Pool pool = Pool::fixed(2);
+  const auto fail_beside_a_sleeper = [&](const Group<>& group) {
+    const Future<void> sleeper = group.submit(pool, [] { this_task::sleep_for(libpool::forever); });
+    group.execute(pool, [] { throw Custom{6}; });
+    CHECK(group.wait(60s) == Status::aborted);
+    CHECK(sleeper.wait(0s) == Status::cancelled);
+    CHECK(group.try_execute(pool, [] {}) == Status::cancelled);
+  };
+  fail_beside_a_sleeper(Group<>(libpool::fail_fast));
+
+  const Group<> collecting(libpool::collect, libpool::fail_fast);
+  fail_beside_a_sleeper(collecting);
+  const std::array<Future<void>, 2> ended{collecting.next(), collecting.next()};
+  CHECK_THROWS_AS(ended[ended[0].wait() == Status::aborted ? 0 : 1].get(), Custom);
+}
+
+TEST_CASE("a future moves its timer until the task is due") {
+  const Pool pool = Pool::single();
+  const Future<int> timer = pool.schedule(1h, forty_two);
+  CHECK(timer.delay() > 50min);
+  CHECK(timer.delay() <= 1h);
+  CHECK(timer.reschedule(3h) == Status::ok);
+  CHECK(timer.delay() > 2h);
+  CHECK(timer.reschedule(0s) == Status::ok);
+  CHECK(timer.get(60s) == 42);
+  CHECK(timer.delay() == 0s);
+  CHECK(timer.reschedule(1h) == Status::too_late);
+
+  const Future<int> pending = pool.schedule(1h, forty_two);
+  pool.shutdown();
+  CHECK(pending.reschedule(2h) == Status::shut_down);
+  CHECK(Future<int>().reschedule(1h) == Status::invalid);
+}
+
 TEST_CASE("parallel_for covers the range and rethrows") {
   const Pool pool = Pool::fixed(3);
   std::vector<int> visits(10000);
