@@ -31,7 +31,7 @@ struct service {
   bool draining;
 };
 
-/* The loop owns a request throughout: it has no destroy_arg, and comes back through libpool_future_arg. */
+/* The pool keeps a copy of each request, which comes back through libpool_future_arg. */
 struct request {
   struct sockaddr_in client;
   long milliseconds;
@@ -59,12 +59,11 @@ static int handle(void* arg, void** result) {
   return libpool_sleep(request->milliseconds * LIBPOOL_MILLISECOND);
 }
 
-static void answer_and_free(const struct service* service, struct request* request, libpool_status_t outcome) {
+static void answer(const struct service* service, const struct request* request, libpool_status_t outcome) {
   char text[64];
   const int length = snprintf(text, sizeof text, "%ld: %s\n", request->milliseconds, libpool_status_name(outcome));
-  if (sendto(service->socket, text, (size_t)length, 0, (struct sockaddr*)&request->client, sizeof request->client) < 0)
-    perror("sendto");
-  free(request);
+  const struct sockaddr* client = (const struct sockaddr*)&request->client;
+  if (sendto(service->socket, text, (size_t)length, 0, client, sizeof request->client) < 0) perror("sendto");
 }
 
 static bool parse(const char* text, long* milliseconds) {
@@ -74,24 +73,21 @@ static bool parse(const char* text, long* milliseconds) {
 }
 
 static void accept_request(const struct service* service) {
-  struct request* request = calloc(1, sizeof *request);
-  if (request == NULL) must_succeed(LIBPOOL_NO_MEMORY);
+  struct request request = {0};
   char text[32] = "";
-  socklen_t address_size = sizeof request->client;
+  socklen_t address_size = sizeof request.client;
   const ssize_t length =
-      recvfrom(service->socket, text, sizeof text - 1, MSG_TRUNC, (struct sockaddr*)&request->client, &address_size);
-  if (length < 0) {
-    free(request);
-    return;
-  }
+      recvfrom(service->socket, text, sizeof text - 1, MSG_TRUNC, (struct sockaddr*)&request.client, &address_size);
+  if (length < 0) return;
 
   libpool_task_t task = LIBPOOL_TASK_INIT;
   task.call = handle;
-  task.arg = request;
+  task.arg = &request;
+  task.arg_size = sizeof request;
   task.group = service->requests;
-  const bool valid = (size_t)length == strlen(text) && parse(text, &request->milliseconds);
+  const bool valid = (size_t)length == strlen(text) && parse(text, &request.milliseconds);
   const libpool_status_t status = valid ? libpool_submit_task(service->pool, &task, NULL) : LIBPOOL_INVALID;
-  if (status != LIBPOOL_OK) answer_and_free(service, request, status);
+  if (status != LIBPOOL_OK) answer(service, &request, status);
 }
 
 /* Returns whether any request is still in the pool. */
@@ -99,7 +95,7 @@ static bool answer_finished(const struct service* service) {
   libpool_future_t* future;
   libpool_status_t status;
   while ((status = libpool_group_next(service->requests, 0, &future)) == LIBPOOL_OK) {
-    answer_and_free(service, libpool_future_arg(future), libpool_future_get(future, 0, NULL));
+    answer(service, libpool_future_arg(future), libpool_future_get(future, 0, NULL));
     libpool_future_release(future);
   }
   return status != LIBPOOL_EMPTY;
