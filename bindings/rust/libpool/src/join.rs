@@ -1,5 +1,6 @@
 //! Fork and join: two closures that may run in parallel, and that live on the caller's stack.
 
+use std::any::Any;
 use std::ffi::c_void;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::raw::c_int;
@@ -9,28 +10,45 @@ use crate::error::check;
 use crate::ffi::{catch, contain};
 use crate::{sys, Error, PoolRef};
 
-type RunHalf = unsafe extern "C" fn(*mut c_void) -> c_int;
-
-/// A closure, which `run` turns into its outcome. It has no tag, since `libpool_join` runs each half exactly once.
+/// A closure, which `run` turns into its value or its panic. A join that goes well looks at no tag but the C status.
 struct Half<F, R> {
     task: ManuallyDrop<F>,
-    outcome: MaybeUninit<thread::Result<R>>,
+    /// Written by a run that does not panic.
+    value: MaybeUninit<R>,
+    panic: ManuallyDrop<Option<Box<dyn Any + Send>>>,
 }
 
 impl<F: FnOnce() -> R, R> Half<F, R> {
     #[inline]
     fn new(task: F) -> Self {
-        Self { task: ManuallyDrop::new(task), outcome: MaybeUninit::uninit() }
+        Self { task: ManuallyDrop::new(task), value: MaybeUninit::uninit(), panic: ManuallyDrop::new(None) }
     }
 
+    /// Returns 1 after a panic.
+    ///
     /// # Safety
     /// `half` is a `Self` that has not run, and no other thread uses it.
     unsafe extern "C" fn run(half: *mut c_void) -> c_int {
         // SAFETY: the caller's promise.
         let half = unsafe { &mut *half.cast::<Self>() };
         // SAFETY: this is the half's one run.
-        half.outcome.write(catch(unsafe { ManuallyDrop::take(&mut half.task) }));
-        0
+        match catch(unsafe { ManuallyDrop::take(&mut half.task) }) {
+            Ok(value) => {
+                half.value.write(value);
+                0
+            }
+            Err(payload) => {
+                half.panic = ManuallyDrop::new(Some(payload));
+                1
+            }
+        }
+    }
+
+    /// # Safety
+    /// The half has run, and is not used again.
+    unsafe fn take_outcome(&mut self) -> thread::Result<R> {
+        // SAFETY: the caller's promise.
+        self.panic.take().map_or_else(|| Ok(unsafe { self.value.assume_init_read() }), Err)
     }
 }
 
@@ -44,17 +62,43 @@ where
 {
     let (mut first, mut second) = (Half::new(first), Half::new(second));
     let (first_arg, second_arg) = (ptr::addr_of_mut!(first).cast(), ptr::addr_of_mut!(second).cast());
-    // SAFETY: each half runs once, before its outcome is read. Only the second can go to
-    // another thread.
-    let outcomes = unsafe {
-        let (run_first, run_second) = (Half::<F, A>::run, Half::<S, B>::run);
-        let on_pool =
-            |pool: &PoolRef| sys::libpool_join(pool.as_raw(), Some(run_first), first_arg, Some(run_second), second_arg);
-        let status = pool.map(on_pool);
-        if status != Some(sys::LIBPOOL_OK as i32) {
-            run_without_pool(status, [(run_first, first_arg), (run_second, second_arg)]);
+    // SAFETY: the functions match the halves, and only the second can go to another thread. OK means that both have
+    // returned 0, and so have written their values.
+    unsafe {
+        let status = pool.map(|pool| {
+            sys::libpool_join(pool.as_raw(), Some(Half::<F, A>::run), first_arg, Some(Half::<S, B>::run), second_arg)
+        });
+        if status == Some(sys::LIBPOOL_OK as i32) {
+            (first.value.assume_init_read(), second.value.assume_init_read())
+        } else {
+            conclude(status, &mut first, &mut second)
         }
-        (first.outcome.assume_init_read(), second.outcome.assume_init_read())
+    }
+}
+
+/// Ends a join that had no pool, or whose status was not OK. Out of line, to keep each recursive frame small.
+///
+/// # Safety
+/// `status` is that of the one `libpool_join` that has seen the halves, if any has. They are not used again.
+#[cold]
+#[inline(never)]
+unsafe fn conclude<A, B, F: FnOnce() -> A, S: FnOnce() -> B>(
+    status: Option<sys::libpool_status_t>,
+    first: &mut Half<F, A>,
+    second: &mut Half<S, B>,
+) -> (A, B) {
+    // SAFETY: both halves have run if the join failed, and neither has if there was no pool or an inherited one.
+    let outcomes = unsafe {
+        match status.map(check) {
+            Some(Err(Error::Failed)) => {}
+            None | Some(Err(Error::Forked)) => {
+                Half::<F, A>::run(ptr::addr_of_mut!(*first).cast());
+                Half::<S, B>::run(ptr::addr_of_mut!(*second).cast());
+            }
+            // A half never unwinds, so the contract rules this out. An outcome might be missing.
+            Some(_) => process::abort(),
+        }
+        (first.take_outcome(), second.take_outcome())
     };
     match outcomes {
         (Ok(first), Ok(second)) => (first, second),
@@ -63,24 +107,7 @@ where
     }
 }
 
-/// For a join that had no pool, or whose pool gave `status`. Out of line, to keep each recursive frame small.
-///
-/// # Safety
-/// Each function matches its half, which only that call of `libpool_join` has seen.
-#[cold]
-unsafe fn run_without_pool(status: Option<sys::libpool_status_t>, halves: [(RunHalf, *mut c_void); 2]) {
-    if !matches!(status.map(check), None | Some(Err(Error::Forked))) {
-        // A half returns 0 and never unwinds, so the contract rules this out. An outcome might be missing.
-        process::abort();
-    }
-    for (run, half) in halves {
-        // SAFETY: an inherited pool has run neither half.
-        unsafe { run(half) };
-    }
-}
-
-#[cold]
-fn resume<T>(payload: Box<dyn std::any::Any + Send>, other_outcome: T) -> ! {
+fn resume<T>(payload: Box<dyn Any + Send>, other_outcome: T) -> ! {
     // Dropped first, since a destructor that panics during the unwinding would abort the process.
     contain(|| drop(other_outcome));
     panic::resume_unwind(payload)
