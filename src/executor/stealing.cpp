@@ -114,7 +114,9 @@ void Executor::callForThief(bool afterPush) {
     // Before the look at the searchers: one who stops searching after that must see that nobody is wanted.
     board_.stopWantingWorker();
     const std::uint32_t most = stealing_ ? UINT32_MAX : std::max(kMostWorkersForForks, limits_.sizes().core);
-    if (!idle_.summon(wake) && lifecycle_.running() && workers_.belowMaximum() && workers_.count() < most) {
+    // Tasks that were accepted before a shutdown still get the workers that they would have got.
+    const bool mayGrow = stealing_ ? !stopSignal().raised() : lifecycle_.running();
+    if (!idle_.summon(wake) && mayGrow && workers_.belowMaximum() && workers_.count() < most) {
       takeLock_.lock();
       Load load = admission_.load();
       takeLock_.unlock();
