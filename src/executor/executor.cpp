@@ -81,6 +81,8 @@ std::uint32_t Executor::loopWidth() {
 
 bool Executor::hasFreeWorker() {
   const os::Locked locked(submitLock_);
+  // A stealing pool starts the workers for its local tasks one after another, so more may be on their way.
+  if (stealing_ && workers_.belowMaximum()) return true;
   const os::Locked bothLocked(takeLock_);
   return limits_.freeWorkers(admission_.load()) > 0;
 }
