@@ -61,7 +61,7 @@ TEST_CASE("Grow-first, which an unbounded queue implies, reaches max_threads bef
   Rig rig({.core_threads = 1,
            .max_threads = 3,
            .queue_capacity = bounded ? 5U : 0U,
-           .queue = eachStoringQueue(),
+           .queue = bounded ? eachStoringQueue() : eachUnboundedQueue(),
            .flags = bounded ? uint64_t{LIBPOOL_POOL_GROW_FIRST} : 0});
   CHECK(shapeAfterHolding(rig, 3) == Shape{3, 0});
   CHECK(shapeAfterHolding(rig, 2) == Shape{3, 2});
@@ -70,7 +70,8 @@ TEST_CASE("Grow-first, which an unbounded queue implies, reaches max_threads bef
 TEST_CASE("A worker is free by the time its task is reported ended", "[admission]") {
   Rig rig(GENERATE(libpool_options_t{.max_threads = 4, .queue = LIBPOOL_QUEUE_HANDOFF},
                    libpool_options_t{.core_threads = 1, .max_threads = 4},
-                   libpool_options_t{.core_threads = 1, .max_threads = 4, .queue = LIBPOOL_QUEUE_PRIORITY}));
+                   libpool_options_t{.core_threads = 1, .max_threads = 4, .queue = LIBPOOL_QUEUE_PRIORITY},
+                   libpool_options_t{.core_threads = 1, .max_threads = 4, .queue = LIBPOOL_QUEUE_STEALING}));
   const Group group = makeGroup();
   for (int i = 0; i < 300; ++i) {
     must(rig.submit().outcome());

@@ -43,6 +43,7 @@ struct Spoiler {
 
 int refuseToSpawn(void* /*context*/, libpool_run_fn /*entry*/, void* /*arg*/, void** /*thread*/) { return 1; }
 void ignorePair(void* /*context*/, void* /*other*/) {}
+int emptyHalf(void* /*arg*/) { return 0; }
 int emptyRange(void* /*arg*/, size_t /*begin*/, size_t /*end*/) { return 0; }
 
 // Each spoils the options of a pool with one thread.
@@ -52,7 +53,9 @@ const Spoiler<libpool_options_t> kBadOptions[] = {
     {"max_threads", [](auto& options) { options.core_threads = 2; }},
     {"keep_alive_ns", [](auto& options) { options.keep_alive_ns = -1; }},
     {"stack_size", [](auto& options) { options.stack_size = UINT64_MAX; }},
-    {"queue", [](auto& options) { options.queue = 3; }},
+    {"queue", [](auto& options) { options.queue = LIBPOOL_QUEUE_STEALING + 1; }},
+    {"queue_capacity", [](auto& options) { options.queue = LIBPOOL_QUEUE_STEALING, options.queue_capacity = 1; }},
+    {"SERIAL", [](auto& options) { options.queue = LIBPOOL_QUEUE_STEALING, options.flags = LIBPOOL_POOL_SERIAL; }},
     {"queue_capacity", [](auto& options) { options.queue = LIBPOOL_QUEUE_HANDOFF, options.queue_capacity = 1; }},
     {"when_full", [](auto& options) { options.when_full = 1; }},
     {"when_full", [](auto& options) { options.when_full = LIBPOOL_WHEN_FULL_REJECT - 1; }},
@@ -86,7 +89,7 @@ const Spoiler<libpool_options_t> kFixedOptions[] = {
 // Each spoils a task that has `call` set.
 const Spoiler<libpool_task_t> kBadTasks[] = {
     {"size 0", [](auto& task) { task.size = 0; }},
-    {"size too small", [](auto& task) { task.size -= 1; }},
+    {"size too small", [](auto& task) { task.size = offsetof(libpool_task_t, arg_size) - 1; }},
     {"absurd size", [](auto& task) { task.size = UINT64_MAX; }},
     {"no function", [](auto& task) { task.call = nullptr; }},
     {"two functions", [](auto& task) { task.run = doNothing; }},
@@ -104,11 +107,12 @@ const Spoiler<libpool_task_t> kBadTasks[] = {
 
 TEST_CASE("Every status has its name and a sentence of its own", "[arguments]") {
 #define NAMED(status) std::pair<libpool_status_t, std::string>(status, #status)
-  const auto statuses = {
-      NAMED(LIBPOOL_OK),          NAMED(LIBPOOL_INVALID),   NAMED(LIBPOOL_NO_MEMORY), NAMED(LIBPOOL_NO_THREAD),
-      NAMED(LIBPOOL_FULL),        NAMED(LIBPOOL_SHUT_DOWN), NAMED(LIBPOOL_TIMEOUT),   NAMED(LIBPOOL_DEADLOCK),
-      NAMED(LIBPOOL_INTERRUPTED), NAMED(LIBPOOL_EMPTY),     NAMED(LIBPOOL_FORKED),    NAMED(LIBPOOL_FAILED),
-      NAMED(LIBPOOL_ABORTED),     NAMED(LIBPOOL_CANCELLED), NAMED(LIBPOOL_EXPIRED),   NAMED(LIBPOOL_DISCARDED)};
+  const auto statuses = {NAMED(LIBPOOL_OK),        NAMED(LIBPOOL_INVALID),   NAMED(LIBPOOL_NO_MEMORY),
+                         NAMED(LIBPOOL_NO_THREAD), NAMED(LIBPOOL_FULL),      NAMED(LIBPOOL_SHUT_DOWN),
+                         NAMED(LIBPOOL_TIMEOUT),   NAMED(LIBPOOL_DEADLOCK),  NAMED(LIBPOOL_INTERRUPTED),
+                         NAMED(LIBPOOL_EMPTY),     NAMED(LIBPOOL_FORKED),    NAMED(LIBPOOL_FAILED),
+                         NAMED(LIBPOOL_ABORTED),   NAMED(LIBPOOL_CANCELLED), NAMED(LIBPOOL_EXPIRED),
+                         NAMED(LIBPOOL_DISCARDED), NAMED(LIBPOOL_TOO_LATE)};
 #undef NAMED
   std::set<std::string> messages = {""};
   for (const auto& [status, name] : statuses) {
@@ -118,7 +122,7 @@ TEST_CASE("Every status has its name and a sentence of its own", "[arguments]") 
 }
 
 TEST_CASE("An unknown status still has a name and a message", "[arguments]") {
-  for (const libpool_status_t status : {INT32_MIN, -1, 11, 19, 25, INT32_MAX}) {
+  for (const libpool_status_t status : {INT32_MIN, -1, 12, 19, 25, INT32_MAX}) {
     CHECK(libpool_status_name(status) != nullptr);
     CHECK(libpool_status_message(status) != nullptr);
   }
@@ -277,6 +281,8 @@ TEST_CASE("A NULL pool is invalid or ignored", "[arguments]") {
                                                  libpool_reconfigure(nullptr, &options),
                                                  libpool_prestart(nullptr),
                                                  libpool_execute(nullptr, doNothing, nullptr),
+                                                 libpool_execute_copy(nullptr, doNothing, &task, 1),
+                                                 libpool_join(nullptr, emptyHalf, nullptr, emptyHalf, nullptr),
                                                  libpool_submit(nullptr, succeed, nullptr, nullptr),
                                                  libpool_schedule(nullptr, doNothing, nullptr, 1, 0, nullptr),
                                                  libpool_submit_task(nullptr, &task, nullptr),
@@ -295,6 +301,8 @@ TEST_CASE("A NULL future is invalid or ignored", "[arguments]") {
   CHECK(libpool_future_get(nullptr, 0, nullptr) == LIBPOOL_INVALID);
   CHECK(libpool_future_on_done(
             nullptr, [](void*, libpool_status_t) {}, nullptr) == LIBPOOL_INVALID);
+  CHECK(libpool_future_reschedule(nullptr, 1) == LIBPOOL_INVALID);
+  CHECK(libpool_future_delay(nullptr) == 0);
   CHECK(libpool_future_error(nullptr) == 0);
   CHECK(libpool_future_message(nullptr) == std::string());
   CHECK(libpool_future_arg(nullptr) == nullptr);
@@ -325,7 +333,11 @@ TEST_CASE("A NULL function, struct or out-parameter is invalid and changes nothi
                                                  libpool_create_cached(1, nullptr),
                                                  libpool_get_options(pool, nullptr),
                                                  libpool_reconfigure(pool, nullptr),
+                                                 libpool_create_stealing(1, nullptr),
                                                  libpool_execute(pool, nullptr, nullptr),
+                                                 libpool_execute_copy(pool, nullptr, &task, 1),
+                                                 libpool_join(pool, nullptr, nullptr, emptyHalf, nullptr),
+                                                 libpool_join(pool, emptyHalf, nullptr, nullptr, nullptr),
                                                  libpool_submit(pool, nullptr, nullptr, nullptr),
                                                  libpool_schedule(pool, nullptr, nullptr, 1, 0, nullptr),
                                                  libpool_submit_task(pool, nullptr, nullptr),
@@ -352,7 +364,7 @@ TEST_CASE("The short submits clear their future when they fail", "[arguments]") 
 
 TEST_CASE("An unknown group flag is invalid", "[arguments]") {
   auto* group = stale<libpool_group_t>();
-  CHECK(libpool_group_create(1 << 1, &group) == LIBPOOL_INVALID);
+  CHECK(libpool_group_create(1 << 2, &group) == LIBPOOL_INVALID);
   CHECK(group == nullptr);
 }
 

@@ -79,7 +79,7 @@ TEST_CASE("A task's deadline bounds its blocked submit", "[blocking]") {
 }
 
 TEST_CASE("Blocked submitters get places in the order they came, around one that leaves", "[blocking]") {
-  const uint32_t queue = eachQueue();
+  const uint32_t queue = eachOrderedQueue();
   const uint64_t capacity = queue == LIBPOOL_QUEUE_HANDOFF ? 0 : GENERATE(1, 4);
   const int leaver = GENERATE(0, 5, 11);
   const Group group = makeGroup();

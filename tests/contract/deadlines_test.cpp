@@ -68,7 +68,7 @@ void holdUpTimerThread(Rig& rig) {
 void outlastDeadline() { libpool_sleep(2 * kMoment); }
 
 TEST_CASE("A worker starts no task after its deadline, though the timer thread is held up", "[deadlines]") {
-  const uint32_t queue = eachStoringQueue();
+  const uint32_t queue = eachUnboundedQueue();
   std::atomic<int> hookCalls = 0;
   Rig rig({.core_threads = 1, .queue = queue}, {.before = [&](Job&) { ++hookCalls; }});
   holdUpTimerThread(rig);

@@ -16,7 +16,7 @@ struct Steps {
 
 TEST_CASE("A task that resubmits itself to its full pool makes all of its steps", "[deep_inline]") {
   const uint32_t policy = GENERATE(as<uint32_t>{}, LIBPOOL_WHEN_FULL_BLOCK, LIBPOOL_WHEN_FULL_CALLER_RUNS);
-  const uint32_t queue = eachQueue();
+  const uint32_t queue = eachOrderedQueue();
   const uint64_t capacity = queue == LIBPOOL_QUEUE_HANDOFF ? 0 : 16;
   const uint64_t stack = GENERATE(uint64_t{0}, kSmallStack);
   Steps steps;
@@ -76,7 +76,7 @@ TEST_CASE("A chain that goes on from on_done hands its rest to the pool", "[deep
 
 TEST_CASE("A task that is submitted again whenever it is discarded ends up waiting for room", "[deep_inline]") {
   const uint32_t policy = GENERATE(as<uint32_t>{}, LIBPOOL_WHEN_FULL_DISCARD, LIBPOOL_WHEN_FULL_DISCARD_OLDEST);
-  const uint32_t queue = eachQueue();
+  const uint32_t queue = eachOrderedQueue();
   const uint64_t capacity = queue == LIBPOOL_QUEUE_HANDOFF ? 0 : 1;
   Rig rig({.core_threads = 1, .queue_capacity = capacity, .queue = queue, .when_full = policy});
   const std::function<void()> insist = [&] {

@@ -229,12 +229,7 @@ TEST_CASE("reclaim gets a thousand shuffled timers by due time", "[ending]") {
   Rig rig;
   Ids expected(hours.size());
   for (const int64_t hour : hours) expected[hour - 1] = rig.submit({.delay_ns = hour * kHour}).id;
-  Ids reclaimed;
-  for (const libpool_task_t& task : reclaimAll(rig)) {
-    reclaimed.push_back(static_cast<Job*>(task.arg)->id);
-    task.destroy_arg(task.arg);
-  }
-  CHECK(reclaimed == expected);
+  CHECK(reclaimIds(rig) == expected);
 }
 
 TEST_CASE("reclaim gets a task given to execute as a run function", "[ending]") {
@@ -242,7 +237,7 @@ TEST_CASE("reclaim gets a task given to execute as a run function", "[ending]") 
   rig.occupy();
   must(libpool_execute(rig, doNothing, &rig));
   const libpool_task_t task = reclaimAll(rig).at(0);
-  CHECK(task.size == sizeof(task));
+  CHECK(task.size == offsetof(libpool_task_t, arg_size));
   CHECK((task.run == doNothing && task.call == nullptr && task.arg == &rig && task.destroy_arg == nullptr));
 }
 

@@ -1,6 +1,7 @@
 // Filling a pool, and telling how full it is.
 #pragma once
 
+#include <algorithm>
 #include <numeric>
 
 #include "rig.h"
@@ -28,6 +29,23 @@ inline Ids firstIds(int count) {
   Ids ids(count);
   std::iota(ids.begin(), ids.end(), 0);
   return ids;
+}
+
+inline Ids sorted(Ids ids) {
+  std::ranges::sort(ids);
+  return ids;
+}
+
+// Holds a worker, and calls `submit` on that worker if `inside` and else on this thread. A stealing pool keeps the
+// tasks of the two in different places. Returns the job whose gate lets the worker go.
+inline Job& submitFrom(bool inside, Rig& rig, const std::function<void()>& submit) {
+  Gate submitted;
+  Job& holder = rig.job();
+  holder.body = [&] { return inside ? submit() : void(), submitted.open(), holder.gate.wait(), 0; };
+  rig.submit(holder);
+  submitted.wait();
+  if (!inside) submit();
+  return holder;
 }
 
 // One worker, held by job 0, and a queue of one, filled by job 1.

@@ -22,15 +22,16 @@ TEST_CASE("Idle pools make no wake-ups, also with timers pending", "[idle]") {
   Rig fixed({.core_threads = 2, .name = "idle"});
   Rig cached({.max_threads = 2, .keep_alive_ns = kHour, .queue = LIBPOOL_QUEUE_HANDOFF, .name = "idle"});
   Rig prioritised({.core_threads = 2, .queue = LIBPOOL_QUEUE_PRIORITY, .name = "idle"});
-  for (Rig* rig : {&fixed, &cached, &prioritised}) {
-    rig->occupy();
+  Rig stealing({.core_threads = 2, .queue = LIBPOOL_QUEUE_STEALING, .name = "idle"});
+  for (Rig* rig : {&fixed, &cached, &prioritised, &stealing}) {
+    rig->occupy({}, [rig] { return join(*rig, libpool_interrupted, libpool_interrupted); });
     rig->occupy();
     rig->drain();
   }
   prioritised.submit({.period_ns = kHour, .timeout_ns = 2 * kHour});
   Rig timerOnly({.max_threads = 1, .name = "idle"});
   timerOnly.submit({.delay_ns = kHour});
-  constexpr size_t kThreads = 6 + 2;  // workers and timers
+  constexpr size_t kThreads = 8 + 2;  // workers and timers
   // The threads may still be going to sleep during the first window.
   CHECK(eventually([] {
     const std::string before = contextSwitchesOf("idle-", kThreads);

@@ -15,7 +15,7 @@ struct Nesting {
 
 TEST_CASE_METHOD(Nesting, "A task that waits for ever runs the awaited task and no other", "[nesting]") {
   const Wait wait = eachWait();
-  Rig rig({.core_threads = 1, .queue = eachStoringQueue()});
+  Rig rig({.core_threads = 1, .queue = eachUnboundedQueue()});
   Ids ranDuringWait;
   CHECK(rig.inTask([&] {
     rig.submit();
@@ -27,7 +27,8 @@ TEST_CASE_METHOD(Nesting, "A task that waits for ever runs the awaited task and 
   }) == LIBPOOL_OK);
   CHECK(ranDuringWait == Ids{0, 2});
   rig.drain();
-  CHECK(rig.runOrder() == Ids{0, 2, 1, 3});
+  const bool newestFirst = optionsOf(rig).queue == LIBPOOL_QUEUE_STEALING;
+  CHECK(rig.runOrder() == (newestFirst ? Ids{0, 2, 3, 1} : Ids{0, 2, 1, 3}));
   CHECK(rig.stats().succeeded == 4);
 }
 

@@ -28,7 +28,7 @@ void joinThread(void* context, void* handle) {
 }
 
 void install(Hooks& hooks, libpool_options_t& options) {
-  options.context = &hooks;
+  if (options.context == nullptr) options.context = &hooks;
   if (hooks.spawn) {
     options.spawn_thread = spawnThread;
     options.join_thread = joinThread;
@@ -66,8 +66,14 @@ libpool_status_t countIfAccepted(Job& job, libpool_status_t status) {
 
 }  // namespace
 
-uint32_t eachQueue() {
+uint32_t eachQueue() { return GENERATE(range<uint32_t>(LIBPOOL_QUEUE_FIFO, LIBPOOL_QUEUE_STEALING + 1)); }
+
+uint32_t eachOrderedQueue() {
   return GENERATE(as<uint32_t>{}, LIBPOOL_QUEUE_FIFO, LIBPOOL_QUEUE_PRIORITY, LIBPOOL_QUEUE_HANDOFF);
+}
+
+uint32_t eachUnboundedQueue() {
+  return GENERATE(as<uint32_t>{}, LIBPOOL_QUEUE_FIFO, LIBPOOL_QUEUE_PRIORITY, LIBPOOL_QUEUE_STEALING);
 }
 
 uint32_t eachStoringQueue() { return GENERATE(as<uint32_t>{}, LIBPOOL_QUEUE_FIFO, LIBPOOL_QUEUE_PRIORITY); }
@@ -150,6 +156,11 @@ libpool_status_t parallelFor(libpool_t* pool, size_t count, size_t grain, std::f
   return libpool_parallel_for(pool, count, grain, call, &body);
 }
 
+libpool_status_t join(libpool_t* pool, Body first, Body second) {
+  const auto call = [](void* body) { return (*static_cast<Body*>(body))(); };
+  return libpool_join(pool, call, &first, call, &second);
+}
+
 libpool_status_t reconfigure(libpool_t* pool, const std::function<void(libpool_options_t&)>& change) {
   libpool_options_t options = optionsOf(pool);
   change(options);
@@ -160,6 +171,16 @@ Job& jobWithResult(Rig& rig, libpool_task_t task) {
   Job& job = rig.job(task);
   job.returnsItself = true;
   return job;
+}
+
+Ids reclaimIds(libpool_t* pool) {
+  Ids ids;
+  const auto reclaim = [](void* log, const libpool_task_t* task) {
+    static_cast<Ids*>(log)->push_back(jobOf(task->arg).id);
+    task->destroy_arg(task->arg);
+  };
+  if (libpool_shutdown_now(pool, reclaim, &ids) != ids.size()) die("shutdown_now miscounted its tasks");
+  return ids;
 }
 
 int nextId(libpool_group_t* group, int64_t timeout) {

@@ -35,7 +35,9 @@ inline constexpr libpool_options_t kSerial = {.core_threads = 1, .flags = LIBPOO
 
 // Catch2 generators: the test runs once for each value.
 uint32_t eachQueue();
-uint32_t eachStoringQueue();
+uint32_t eachOrderedQueue();    // those that can be full
+uint32_t eachUnboundedQueue();  // those that hold any number of tasks, given no capacity
+uint32_t eachStoringQueue();    // those that are both
 uint32_t eachPolicy();
 
 int64_t nowNs();
@@ -57,7 +59,10 @@ std::string threadStatus(const std::string& directory, const std::string& label)
 // The future keeps a reference to `action`.
 libpool_status_t onDone(libpool_future_t* future, std::function<void(libpool_status_t)>& action);
 libpool_status_t parallelFor(libpool_t* pool, size_t count, size_t grain, std::function<int(size_t, size_t)> body);
+libpool_status_t join(libpool_t* pool, Body first, Body second);
 libpool_status_t reconfigure(libpool_t* pool, const std::function<void(libpool_options_t&)>& change);
+// Calls shutdown_now, and gives the ids of the jobs that it reclaimed, in order.
+Ids reclaimIds(libpool_t* pool);
 // The id of the group's next ended job, or the negated status.
 int nextId(libpool_group_t* group, int64_t timeout = kHangNs);
 
