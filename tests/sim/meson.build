@@ -14,6 +14,7 @@ sim_options = ['cpp_std=c++20', 'b_lto=false']
 
 sim_machine = static_library('sim_machine',
   'machine/arena.cpp',
+  'machine/cache_lines.cpp',
   'machine/instrumentation.cpp',
   'machine/memory_model.cpp',
   'machine/meter.cpp',
@@ -38,20 +39,33 @@ foreach name : ['pthread_exit', 'pthread_getspecific', 'pthread_key_create', 'pt
   sim_wrapped += '-Wl,--wrap=' + name
 endforeach
 
+simulated_core_dep = declare_dependency(
+  sources: 'os/libc.cpp',
+  # The machine first: of an inline function that both have, the linker must keep the copy that reports nothing.
+  link_whole: sim_machine,
+  link_with: sim_core,
+  link_args: sim_wrapped,
+  dependencies: sim_dep,
+)
+
 sim = executable('sim',
   'main.cpp',
-  'os/libc.cpp',
   'scenarios/cost/backlog.cpp',
   'scenarios/cost/depth.cpp',
   'scenarios/cost/waiters.cpp',
+  'scenarios/job.cpp',
   'scenarios/pool.cpp',
   'scenarios/races/cancelling.cpp',
   'scenarios/races/ending.cpp',
+  'scenarios/races/fail_fast.cpp',
   'scenarios/races/full_pools.cpp',
   'scenarios/races/helping.cpp',
+  'scenarios/races/joining.cpp',
   'scenarios/races/line.cpp',
+  'scenarios/races/moving_timers.cpp',
   'scenarios/races/results.cpp',
   'scenarios/races/starting.cpp',
+  'scenarios/races/stealing.cpp',
   'scenarios/races/timers.cpp',
   'scenarios/races/told.cpp',
   'scenarios/races/workers.cpp',
@@ -59,17 +73,20 @@ sim = executable('sim',
   'scenarios/timed/ending.cpp',
   'scenarios/timed/growth.cpp',
   'scenarios/timed/lateness.cpp',
+  'scenarios/timed/moving_timers.cpp',
   'scenarios/timed/periods.cpp',
+  'scenarios/timed/spare_memory.cpp',
   'scenarios/timed/timer_cost.cpp',
   'scenarios/whole_api.cpp',
-  # The machine first: of an inline function that both have, the linker must keep the copy that reports nothing.
-  link_whole: sim_machine,
-  link_with: sim_core,
-  link_args: sim_wrapped,
-  dependencies: sim_dep,
+  dependencies: simulated_core_dep,
   override_options: sim_options + ['optimization=0'],
 )
 test('sim', sim, suite: ['sim', 'no-sanitizer'], timeout: 600)
+
+executable('transfers', 'transfers.cpp',
+  dependencies: simulated_core_dep,
+  override_options: sim_options + ['optimization=0'],
+)
 
 sim_self_check = executable('sim_self_check', 'self_check.cpp',
   link_with: sim_machine,

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "machine/cache_lines.h"
 #include "machine/machine.h"
 #include "os/system.h"
 
@@ -89,6 +90,30 @@ void forgottenThread(bool faulty) {
   if (!faulty) sim::join(thread);
 }
 
+// Two threads take turns at words that lie `distance` bytes apart.
+sim::Transfers transfersOfTurns(std::size_t distance, bool write) {
+  constexpr int kTurns = 10;
+  sim::Transfers transfers;
+  sim::run({.clock = sim::Clock::kLockstep}, [&] {
+    alignas(sim::kCacheLineBytes) char bytes[2 * sim::kCacheLineBytes] = {};
+    const auto takeTurns = [&](std::size_t offset) {
+      for (int turn = 0; turn < kTurns; ++turn) {
+        (write ? sim::plainWrite : sim::plainRead)(&bytes[offset], 1, nullptr);
+        sim::sleep(sim::kMicrosecond);
+      }
+    };
+    together([&] { sim::sleep(sim::kMicrosecond / 2), takeTurns(0); }, [&] { takeTurns(distance); });
+    transfers = sim::takeTransfers();
+  });
+  return transfers;
+}
+
+bool countsTransfers() {
+  const sim::Transfers falseSharing = transfersOfTurns(8, true);
+  return falseSharing.total == 19 && falseSharing.onHottestLine == 19 && transfersOfTurns(8, false).total == 1 &&
+         transfersOfTurns(sim::kCacheLineBytes, true).total == 0;
+}
+
 struct Program {
   void (*body)(bool faulty);
   const char* report;
@@ -127,5 +152,7 @@ int main() {
     std::printf("%s: %s\n", program.report, problem == nullptr ? "found" : problem);
     if (problem != nullptr) status = EXIT_FAILURE;
   }
-  return status;
+  const bool counts = countsTransfers();
+  std::printf("cache-line transfers: %s\n", counts ? "counted" : "miscounted");
+  return counts ? status : EXIT_FAILURE;
 }

@@ -24,7 +24,10 @@ enum class Clock {
   kExact,
   // May also jump to a deadline less than a second away, at any step. A run that has nothing to do for a minute
   // fails, so that a distant time-out cannot hide a lost wake.
-  kRacing
+  kRacing,
+  // As if each thread had a core: a thread's accesses take the time that cache_lines.h gives them, and the thread that
+  // is furthest behind runs next. Nothing disturbs the run, and no load is stale.
+  kLockstep
 };
 
 enum class Resource { kMemory, kThread };

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "machine/arena.h"
+#include "machine/cache_lines.h"
 #include "machine/meter.h"
 #include "machine/scheduler.h"
 
@@ -134,6 +135,7 @@ void checkAndRecord(Word& word, const Access& access) {
 
 void touch(const void* address, std::size_t size, const void* code, bool writes, bool atomic) {
   meter::countAccess(size);
+  cache_lines::touch(address, size, writes);
   std::size_t offset = arena::offsetOf(address);
   if (offset >= arena::kBytes) return;
   Access access = accessNow(code, writes, atomic);

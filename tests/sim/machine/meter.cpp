@@ -6,12 +6,11 @@
 #include <utility>
 
 #include "machine/arena.h"
+#include "machine/cache_lines.h"
 #include "machine/machine.h"
 
 namespace sim {
 namespace {
-
-constexpr std::size_t kCacheLineBytes = 64;
 
 struct ThreadCounts {
   std::uint64_t work = 0;
@@ -23,6 +22,7 @@ struct Counts {
   std::array<ThreadCounts, arena::kMaxThreads> threads;
   std::uint64_t longestLockHold = 0;
   std::uint64_t wakes = 0;
+  std::uint64_t wakeUps = 0;
 };
 
 Counts counts;
@@ -34,12 +34,14 @@ ThreadCounts& self() { return counts.threads[currentThread()]; }
 std::uint64_t work() { return self().work; }
 std::uint64_t takeLongestLockHold() { return std::exchange(counts.longestLockHold, 0); }
 std::uint64_t wakes() { return counts.wakes; }
+std::uint64_t wakeUps() { return counts.wakeUps; }
 
 namespace meter {
 
 void reset() { counts = Counts(); }
 void countAccess(std::size_t bytes) { self().work += 1 + bytes / kCacheLineBytes; }
 void countWake() { ++counts.wakes; }
+void countWakeUp() { ++counts.wakeUps; }
 
 void noteUpdate(Site site, std::uint64_t before, std::uint64_t after) {
   const std::string_view file = site.file;

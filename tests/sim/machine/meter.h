@@ -15,6 +15,8 @@ std::uint64_t work();
 std::uint64_t takeLongestLockHold();
 // How many sleeping threads futex wakes have woken so far.
 std::uint64_t wakes();
+// How many futex sleeps have ended so far, for any reason.
+std::uint64_t wakeUps();
 
 // For the rest of the machine.
 namespace meter {
@@ -22,6 +24,7 @@ namespace meter {
 void reset();
 void countAccess(std::size_t bytes);
 void countWake();
+void countWakeUp();
 // An atomic read-modify-write. One in os/lock.h or os/lock.cpp takes a lock if it replaces 0, and frees it if it writes
 // 0.
 void noteUpdate(Site site, std::uint64_t before, std::uint64_t after);

@@ -24,43 +24,21 @@
 #include <utility>
 
 #include "machine/arena.h"
+#include "machine/cache_lines.h"
 #include "machine/memory_model.h"
 #include "machine/meter.h"
+#include "machine/policy.h"
 
 namespace sim {
 namespace {
 
 constexpr Nanos kStartTime = 1000 * kSecond;
 constexpr Nanos kLongestRacingIdle = 60 * kSecond;
+constexpr Nanos kLongestPause = 200 * kMicrosecond;
 constexpr std::uint64_t kRacingStepLimit = 300'000;
 constexpr std::uint64_t kExactStepLimit = 30'000'000;
 constexpr int kJumpsPerRun = 8;  // few, or a periodic task could starve every other thread
 constexpr std::uint32_t kPriorities = 1U << 30;
-
-// Odds are per step; 0 is never.
-struct Policy {
-  std::uint32_t shuffleOdds = 0;  // every thread gets a new priority: a random walk
-  std::uint32_t stallOdds = 0;    // this thread drops below all others: a long preemption, as in PCT
-  // This thread stops until all others are blocked. Drawn only at a thread's first passage between two source lines,
-  // so that a window on a rare path is opened as often as one on a common path.
-  std::uint32_t freezeOdds = 0;
-  std::uint32_t spuriousWakeOdds = 0;
-  std::uint32_t jumpOdds = 0;
-  // If not 0, steps take time, and others run for as long as a thread spins: the core then measures realistic rates.
-  Nanos stepTime = 0;
-};
-
-Policy drawPolicy(Random& random, Clock clock) {
-  Policy policy;
-  policy.shuffleOdds = random.pick({0U, 0U, 0U, 2U, 8U, 32U});
-  policy.stallOdds = random.pick({0U, 16U, 64U, 256U});
-  policy.freezeOdds = random.pick({0U, 12U, 40U, 120U});
-  policy.spuriousWakeOdds = random.pick({0U, 0U, 64U});
-  if (clock == Clock::kExact) return policy;
-  policy.jumpOdds = random.pick({0U, 8U, 32U, 128U});
-  policy.stepTime = random.pick({0, 0, 6});
-  return policy;
-}
 
 enum class State { kRunnable, kBlocked, kFinished };
 
@@ -71,6 +49,7 @@ struct Wait {
   bool forOthersToBlock = false;
   bool spinning = false;
   bool napping = false;
+  bool pausing = false;  // for so short a time that it may be polling, and even hold a lock
 };
 
 // The C++ ABI's per-thread record of the exceptions in flight, which each coroutine needs for itself.
@@ -185,8 +164,10 @@ void passIdleTime() {
     // A nap ends by itself, which changes something only if its wake was lost and the lock is free.
     if (thread.wait.napping && *static_cast<const std::uint32_t*>(thread.wait.futex) == 0) return unblock(thread);
   }
+  const bool settled =
+      std::none_of(threads().begin(), threads().end(), [](const Thread& thread) { return thread.wait.pausing; });
   for (Thread& thread : threads()) {
-    if (thread.wait.forOthersToBlock) return unblock(thread);
+    if (thread.wait.forOthersToBlock && settled) return unblock(thread);
   }
   if (liveThreads() == 0) endRun("");
   const Nanos deadline = earliestDeadline();
@@ -236,6 +217,11 @@ void block(Wait wait) {
   reschedule();
 }
 
+bool inLockstep() { return state.setup.clock == Clock::kLockstep; }
+
+// Others run meanwhile.
+void stayBusyFor(Nanos duration) { block({.deadline = state.now + duration, .spinning = true}); }
+
 void blockThenSeeAll(Wait wait, Site site) {
   self().site = site;
   block(wait);
@@ -283,8 +269,9 @@ Outcome run(const Setup& setup, const std::function<void()>& body) {
   model::reset(3 * setup.seed + 2);
   arena::reset();
   meter::reset();
+  cache_lines::reset(inLockstep());
   state.policy = drawPolicy(state.schedule, setup.clock);
-  state.cpus = state.schedule.pick({1, 4});
+  state.cpus = inLockstep() ? arena::kMaxThreads : state.schedule.pick({1, 4});
   Thread& first = createThread(body);
   first.claimed = true;
   switchContext(host, first.context);
@@ -356,6 +343,10 @@ void step(Site site) {
   const std::uint64_t limit = state.setup.clock == Clock::kRacing ? kRacingStepLimit : kExactStepLimit;
   if (++state.outcome.steps > limit) endStuck("livelock");
   if (state.alone) return;
+  if (inLockstep()) {
+    stayBusyFor(cache_lines::takeTimeSpent());
+    return model::propagateStores();
+  }
   state.now += state.policy.stepTime;
   disturb(previous, site);
   reschedule();
@@ -372,7 +363,7 @@ void trace(const char* action, const void* address, std::uint64_t value) {
 }
 
 void spin(Nanos duration) {
-  if (state.policy.stepTime != 0) return block({.deadline = state.now + duration, .spinning = true});
+  if (state.policy.stepTime != 0 || inLockstep()) return stayBusyFor(duration);
   state.now += std::max<Nanos>(duration, 1);
   if (state.schedule.oneIn(8)) stall();
   step();
@@ -380,12 +371,13 @@ void spin(Nanos duration) {
 
 void sleepOn(const void* address, Nanos deadline) {
   trace("sleep", address, deadline == kForever ? 0 : deadline - state.now);
-  block({.futex = address, .deadline = deadline});
+  block({.futex = address, .deadline = deadline, .pausing = deadline - state.now <= kLongestPause});
+  meter::countWakeUp();
 }
 
 void napOn(const void* address) {
   trace("nap", address, 0);
-  block({.futex = address, .napping = true});
+  block({.futex = address, .deadline = inLockstep() ? state.now + kMillisecond : kForever, .napping = true});
 }
 
 void wake(const void* address, int count) {

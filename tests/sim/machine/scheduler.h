@@ -17,7 +17,7 @@ void trace(const char* action, const void* address, std::uint64_t value);
 
 void spin(Nanos duration);
 void sleepOn(const void* address, Nanos deadline);
-// A short sleep, which ends by itself once no thread can run.
+// A short sleep, which ends by itself once no thread can run, or in lockstep after a millisecond.
 void napOn(const void* address);
 void wake(const void* address, int count);
 

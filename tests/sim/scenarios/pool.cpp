@@ -11,65 +11,10 @@
 namespace sim {
 namespace {
 
-Job& jobOf(void* arg) { return *static_cast<Job*>(arg); }
 Pool& poolOf(void* context) { return *static_cast<Pool*>(context); }
 
-int callJob(void* arg, void** result) {
-  Job& job = jobOf(arg);
-  CHECK(!job.running && !job.ended());
-  CHECK(job.spec.period != 0 || job.runs() == 0);
-  CHECK(now() - job.submitTime >= job.spec.delay);
-  CHECK(!job.spec.future || job.future != nullptr || job.submitted.has_value());
-  job.running = true;
-  const absl::Cleanup stop = [&job] { job.running = false; };
-  job.returned.reset();
-  job.starts.push_back(now());
-  job.thread = currentThread();
-  job.data.write(kRan);
-  if (job.spec.result) {
-    CHECK_EQ(job.liveResults++, 0);
-    *result = &job;
-  }
-  yield();
-  job.returned = job.spec.body ? job.spec.body() : 0;
-  return *job.returned;
-}
-
-void disposeJob(void* arg) {
-  Job& job = jobOf(arg);
-  CHECK(!job.running);
-  yield();
-  if (job.whenDisposed) job.whenDisposed();
-  job.data.write(kDisposed);
-  CHECK_EQ(++job.disposals, 1);
-  job.pool->meddle();
-}
-
-void destroyResult(void* result) {
-  Job& job = jobOf(result);
-  CHECK(!job.running && job.data.read() != kSubmitted);
-  CHECK_EQ(--job.liveResults, 0);
-  job.pool->meddle();
-}
-
-libpool_task_t taskFor(Job& job) {
-  const TaskSpec& spec = job.spec;
-  libpool_task_t task = LIBPOOL_TASK_INIT;
-  task.call = callJob;
-  task.arg = &job;
-  task.destroy_arg = disposeJob;
-  task.destroy_result = spec.result ? destroyResult : nullptr;
-  task.group = spec.group;
-  task.delay_ns = spec.delay;
-  task.period_ns = spec.period;
-  task.timeout_ns = spec.timeout;
-  task.block_timeout_ns = spec.blockTimeout;
-  task.priority = spec.priority;
-  task.repeat = spec.repeat;
-  task.when_full = spec.whenFull;
-  task.flags = spec.flags;
-  return task;
-}
+// 0 passes the argument by pointer. The last is too large for a queue to hold itself.
+std::size_t anyWordsByValue() { return random().oneIn(3) ? random().pick({1, 6, 32, 70}) : 0; }
 
 bool discards(std::uint32_t whenFull) {
   return whenFull == LIBPOOL_WHEN_FULL_DISCARD || whenFull == LIBPOOL_WHEN_FULL_DISCARD_OLDEST;
@@ -92,68 +37,6 @@ void joinThread(void* context, void* thread) {
 }
 
 }  // namespace
-
-// ---- Job ----
-
-void Job::checkEndedAs(libpool_status_t reported) {
-  CHECK(ended());
-  CHECK_EQ(data.read(), kDisposed);
-  CHECK_EQ(reported, outcome.value_or(reported));
-  outcome = reported;
-  if (pool->disrupted() && runs() == 0 && isOneOf(reported, {LIBPOOL_ABORTED, LIBPOOL_NO_THREAD})) return;
-  if (spec.period != 0) {
-    CHECK(reported != LIBPOOL_OK && (reported != LIBPOOL_NO_THREAD || pool->disrupted()));
-  } else if (runs() == 0) {
-    CHECK(isOneOf(reported, {LIBPOOL_CANCELLED, LIBPOOL_EXPIRED, LIBPOOL_DISCARDED}));
-  } else if (!returned) {
-    CHECK_EQ(reported, LIBPOOL_ABORTED);
-  } else if (*returned == 0) {
-    CHECK_EQ(reported, LIBPOOL_OK);
-  } else {
-    CHECK(isOneOf(reported, {LIBPOOL_FAILED, LIBPOOL_CANCELLED, LIBPOOL_EXPIRED}));
-  }
-  // Deadlines fire early if the timer thread is ended and cannot be replaced.
-  if (reported == LIBPOOL_EXPIRED)
-    CHECK(spec.timeout != 0 && (now() - submitTime >= spec.timeout || pool->disrupted()));
-  if (reported == LIBPOOL_DISCARDED) CHECK(spec.delay <= 0 && spec.period == 0);
-}
-
-libpool_status_t Job::get(Nanos timeout) {
-  const Nanos start = now();
-  const libpool_status_t status = libpool_future_get(future, timeout, nullptr);
-  if (status == LIBPOOL_TIMEOUT) {
-    CHECK(now() - start >= timeout);
-  } else if (status != LIBPOOL_DEADLOCK) {
-    checkEndedAs(status);
-  }
-  return status;
-}
-
-bool Job::cancel(bool interrupt) {
-  mayNotRun = true;
-  const bool endedIt = libpool_future_cancel(future, interrupt) == 1;
-  if (endedIt) {
-    CHECK(spec.period != 0 || runs() == 0);
-    CHECK_EQ(get(0), LIBPOOL_CANCELLED);
-  }
-  return endedIt;
-}
-
-void Job::onDone(std::function<void()> then) {
-  whenDone = std::move(then);
-  doneCallsDue = 1;
-  const auto done = [](void* context, libpool_status_t reported) {
-    Job& job = jobOf(context);
-    job.checkEndedAs(reported);
-    yield();
-    if (job.whenDone) job.whenDone();
-    CHECK_EQ(--job.doneCallsDue, 0);
-    job.pool->meddle();
-  };
-  CHECK_EQ(libpool_future_on_done(future, done, this), LIBPOOL_OK);
-}
-
-void Job::release() { libpool_future_release(std::exchange(future, nullptr)); }
 
 // ---- Pool ----
 
@@ -209,7 +92,7 @@ void Pool::addHooks(libpool_options_t& options) {
     poolOf(context).meddle();
   };
   options.after_task = [](void* context, void* arg, libpool_status_t, int, const char*) {
-    CHECK(!jobOf(arg).ended());
+    CHECK(!Job::of(arg).ended());
     --poolOf(context).tasksInsideHooks_;
     poolOf(context).meddle();
   };
@@ -233,10 +116,12 @@ void Pool::checkExhaustionIsReal(libpool_status_t status) const {
   CHECK(disrupted() || !isOneOf(status, {LIBPOOL_NO_MEMORY, LIBPOOL_NO_THREAD}));
 }
 
-Job& Pool::addJob(TaskSpec spec) {
+Job& Pool::addJob(TaskSpec spec, std::size_t wordsByValue) {
   if (discards(spec.whenFull)) allowDrops();
   Job& job = jobs_.emplace_back();
   job.pool = this;
+  job.byValue = wordsByValue != 0;
+  job.arg.assign(job.byValue ? wordsByValue : 1, &job);
   job.mayNotRun = spec.delay > 0 || spec.period != 0 || spec.timeout != 0;
   job.spec = std::move(spec);
   job.submitTime = now();
@@ -245,8 +130,8 @@ Job& Pool::addJob(TaskSpec spec) {
 }
 
 Job& Pool::offer(TaskSpec spec) {
-  Job& job = addJob(std::move(spec));
-  const libpool_task_t task = taskFor(job);
+  Job& job = addJob(std::move(spec), anyWordsByValue());
+  const libpool_task_t task = job.describe();
   const libpool_status_t status = libpool_submit_task(handle_, &task, job.spec.future ? &job.future : nullptr);
   job.submitted = status;
   CHECK(status != LIBPOOL_INVALID);
@@ -262,14 +147,16 @@ Job& Pool::submit(TaskSpec spec, Site site) {
 }
 
 void Pool::offerBatch(const TaskSpec& spec, int count) {
+  const std::size_t first = jobs_.size();
   std::vector<void*> args(count);
-  for (void*& arg : args) arg = &addJob(spec);
-  const libpool_task_t task = taskFor(jobOf(args.front()));
+  const std::size_t words = anyWordsByValue();
+  for (void*& arg : args) arg = addJob(spec, words).arg.data();
+  const libpool_task_t task = jobs_[first].describe();
   std::size_t accepted = 0;
   const libpool_status_t status = libpool_submit_batch(handle_, &task, args.data(), args.size(), &accepted);
   CHECK((status == LIBPOOL_OK) == (accepted == args.size()));
   checkExhaustionIsReal(status);
-  for (std::size_t i = 0; i < args.size(); ++i) jobOf(args[i]).submitted = i < accepted ? LIBPOOL_OK : status;
+  for (std::size_t i = 0; i < args.size(); ++i) jobs_[first + i].submitted = i < accepted ? LIBPOOL_OK : status;
 }
 
 Job& Pool::occupyWorker(const bool& open) {
@@ -297,6 +184,37 @@ void Pool::parallelFor(std::size_t count) {
   for (std::size_t i = 0; i < kMostIndices; ++i) CHECK_EQ(visits[i].read(), status == LIBPOOL_OK && i < count);
 }
 
+libpool_status_t Pool::join(const Body& first, const Body& second) {
+  struct Half {
+    const Body& body;
+    libpool_t* pool;
+    libpool_status_t outcome = LIBPOOL_ABORTED;
+    Plain stage{};
+  };
+  const auto call = [](void* arg) {
+    Half& half = *static_cast<Half*>(arg);
+    CHECK_EQ(half.stage.read(), kSubmitted);
+    CHECK(libpool_current() == half.pool);
+    const absl::Cleanup leave = [&half] { half.stage.write(kRan); };
+    yield();
+    const int error = half.body();
+    half.outcome = error == 0 ? LIBPOOL_OK : LIBPOOL_FAILED;
+    return error;
+  };
+  Half halves[] = {{first, handle_}, {second, handle_}};
+  for (Half& half : halves) half.stage.write(kSubmitted);
+  const libpool_status_t status = libpool_join(handle_, call, &halves[0], call, &halves[1]);
+  for (const Half& half : halves) CHECK_EQ(half.stage.read(), kRan);
+  CHECK_EQ(status, std::max(halves[0].outcome, halves[1].outcome));
+  return status;
+}
+
+libpool_status_t Pool::joinTree(int leaves, const Body& leaf) {
+  if (leaves == 1) return leaf();
+  const int left = 1 + static_cast<int>(random().below(leaves - 1));
+  return join([&] { return joinTree(left, leaf); }, [&] { return joinTree(leaves - left, leaf); });
+}
+
 libpool_status_t Pool::reconfigure(const std::function<void(libpool_options_t&)>& change) {
   libpool_options_t options = LIBPOOL_OPTIONS_INIT;
   CHECK_EQ(libpool_get_options(handle_, &options), LIBPOOL_OK);
@@ -315,8 +233,8 @@ void Pool::resize(std::uint32_t core, std::uint32_t max) {
 std::vector<Job*> Pool::shutdownNow() {
   std::vector<Job*> reclaimed;
   const auto reclaim = [](void* context, const libpool_task_t* task) {
-    static_cast<std::vector<Job*>*>(context)->push_back(&jobOf(task->arg));
-    jobOf(task->arg).mayNotRun = true;
+    static_cast<std::vector<Job*>*>(context)->push_back(&Job::of(task->arg));
+    Job::of(task->arg).mayNotRun = true;
     task->destroy_arg(task->arg);
   };
   const std::size_t count = libpool_shutdown_now(handle_, reclaim, &reclaimed);

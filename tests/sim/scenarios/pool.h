@@ -17,6 +17,7 @@ namespace sim {
 
 inline constexpr Nanos kMoment = kMillisecond;  // a time that the racing clock may cut short at any step
 inline constexpr std::uint32_t kHandOff = LIBPOOL_QUEUE_HANDOFF;
+inline constexpr std::uint32_t kStealing = LIBPOOL_QUEUE_STEALING;
 
 using Body = std::function<int()>;
 
@@ -40,13 +41,18 @@ class Pool;
 enum Stage { kSubmitted, kRan, kDisposed };
 
 struct Job {
+  // The job whose task has this arg.
+  static Job& of(void* arg);
+
   // Before the submit returns, which it never does if its thread exits, only the callbacks can tell.
   bool accepted() const { return submitted ? submitted == LIBPOOL_OK : ended() || runs() != 0; }
   bool ended() const { return disposals != 0; }
   int runs() const { return static_cast<int>(starts.size()); }
 
+  libpool_task_t describe();
   libpool_status_t get(Nanos timeout = kForever);
   bool cancel(bool interrupt);
+  libpool_status_t reschedule(Nanos delay);
   void onDone(std::function<void()> then = {});
   void release();
 
@@ -55,9 +61,13 @@ struct Job {
 
   Pool* pool = nullptr;
   TaskSpec spec;
+  // What the task's arg points to: the job's address, once or more. The seed decides whether the pool copies it.
+  std::vector<Job*> arg;
+  bool byValue = false;
   libpool_future_t* future = nullptr;
   std::optional<libpool_status_t> submitted;
   Nanos submitTime = 0;
+  bool moved = false;  // by reschedule, so that spec.delay says nothing of its due time
   std::vector<Nanos> starts;
   ThreadId thread = -1;
   bool running = false;
@@ -104,6 +114,10 @@ class Pool {
 
   // Checks that the loop covers each index once, or none if it is refused.
   void parallelFor(std::size_t count);
+  // Checks that each half runs once, in order with the caller's writes and reads, and that the status fits.
+  libpool_status_t join(const Body& first, const Body& second);
+  // Runs `leaf` for each leaf of a tree of joins, whose shape the seed decides.
+  libpool_status_t joinTree(int leaves, const Body& leaf);
 
   libpool_status_t reconfigure(const std::function<void(libpool_options_t&)>& change);
   void resize(std::uint32_t core, std::uint32_t max);
@@ -135,7 +149,7 @@ class Pool {
 
  private:
   void addHooks(libpool_options_t& options);
-  Job& addJob(TaskSpec spec);
+  Job& addJob(TaskSpec spec, std::size_t wordsByValue);
   void checkAllEnded();
   void checkExhaustionIsReal(libpool_status_t status) const;
 
@@ -173,6 +187,8 @@ Body sleepFor(Nanos duration);
 inline bool coinFlip() { return random().oneIn(2); }
 
 inline std::uint32_t storingQueue() { return random().oneIn(3) ? LIBPOOL_QUEUE_PRIORITY : LIBPOOL_QUEUE_FIFO; }
+
+inline std::uint32_t unboundedQueue() { return random().oneIn(3) ? kStealing : storingQueue(); }
 
 // One worker, and room for one task or none.
 inline PoolSpec blockingPool() {

@@ -13,16 +13,22 @@
 namespace sim {
 namespace {
 
+bool takesCapacity(std::uint32_t queue) { return queue != kHandOff && queue != kStealing; }
+
+std::uint32_t collectingGroup(bool failsFast) {
+  return LIBPOOL_GROUP_COLLECT | (failsFast ? LIBPOOL_GROUP_FAIL_FAST : 0);
+}
+
 PoolSpec randomPool() {
   PoolSpec spec;
   spec.core = random().below(3);
   spec.max = std::max(1U, spec.core + random().below(2));
   spec.keepAlive = random().pick<Nanos>({1, kMoment, kForever});
-  spec.queue = random().pick<std::uint32_t>({LIBPOOL_QUEUE_FIFO, LIBPOOL_QUEUE_FIFO, LIBPOOL_QUEUE_PRIORITY, kHandOff});
-  if (spec.queue != kHandOff) spec.capacity = random().below(3);
+  spec.queue = random().oneIn(5) ? kHandOff : unboundedQueue();
+  if (takesCapacity(spec.queue)) spec.capacity = random().below(3);
   if (random().oneIn(4)) spec.flags |= LIBPOOL_POOL_CORE_TIMEOUT;
   if (random().oneIn(4)) spec.flags |= LIBPOOL_POOL_GROW_FIRST;
-  if (spec.max == 1 && random().oneIn(4)) spec.flags |= LIBPOOL_POOL_SERIAL;
+  if (spec.max == 1 && spec.queue != kStealing && random().oneIn(4)) spec.flags |= LIBPOOL_POOL_SERIAL;
   if (random().oneIn(4)) {
     spec.onFull = [] { return random().pick<std::uint32_t>({LIBPOOL_WHEN_FULL_DEFAULT, LIBPOOL_WHEN_FULL_REJECT}); };
   }
@@ -31,6 +37,10 @@ PoolSpec randomPool() {
 
 class Workload {
  public:
+  Workload() {
+    if (failsFast_) pool_.allowDrops();
+  }
+
   void run() {
     if (pool_.handle() == nullptr || group_.handle() == nullptr) return;
     watchForLongOutage();
@@ -98,7 +108,7 @@ class Workload {
 
   // Every body ends by itself, so that any wait for it does too. Each submits at most `depth` generations.
   void addBody(TaskSpec& task, int depth) {
-    switch (random().below(depth == 0 ? 4 : 9)) {
+    switch (random().below(depth == 0 ? 4 : 10)) {
       case 0:
         task.body = sleepFor(kMoment);
         break;
@@ -110,6 +120,9 @@ class Workload {
         break;
       case 5:
         task.body = [this] { return awaitChild(), 0; };
+        break;
+      case 8:
+        task.body = [this, depth] { return forkAndJoin(depth - 1), 0; };
         break;
       case 6:
         task.future = true;
@@ -165,6 +178,11 @@ class Workload {
     if (child.accepted()) CHECK(child.get() != LIBPOOL_DEADLOCK || serial());
   }
 
+  // A leaf may submit a task of at most `depth` generations.
+  void forkAndJoin(int depth) {
+    pool_.joinTree(3, [&] { return random().oneIn(4) ? offer(depth), 0 : 0; });
+  }
+
   Job* someFuture() {
     std::deque<Job>& jobs = pool_.jobs();
     if (jobs.empty()) return nullptr;
@@ -180,7 +198,7 @@ class Workload {
       options.core_threads = wanted.core;
       options.max_threads = wanted.max;
       options.keep_alive_ns = wanted.keepAlive;
-      if (options.queue != kHandOff) options.queue_capacity = wanted.capacity;
+      if (takesCapacity(options.queue)) options.queue_capacity = wanted.capacity;
       options.flags = wanted.flags & ~std::uint64_t{LIBPOOL_POOL_SERIAL};
     });
     CHECK_EQ(status, serial() ? LIBPOOL_INVALID : LIBPOOL_OK);
@@ -189,7 +207,7 @@ class Workload {
   void collectOne(Nanos timeout) {
     libpool_future_t* future = nullptr;
     if (libpool_group_next(group_.handle(), timeout, &future) != LIBPOOL_OK) return;
-    static_cast<Job*>(libpool_future_arg(future))->checkEndedAs(libpool_future_get(future, 0, nullptr));
+    Job::of(libpool_future_arg(future)).checkEndedAs(libpool_future_get(future, 0, nullptr));
     libpool_future_release(future);
   }
 
@@ -222,7 +240,7 @@ class Workload {
   void otherCall() {
     const Nanos timeout = mayWaitForever() && coinFlip() ? kForever : kMoment;
     const auto checkWait = [this](libpool_status_t status) { CHECK(status != LIBPOOL_DEADLOCK || !mayWaitForever()); };
-    switch (random().below(13)) {
+    switch (random().below(15)) {
       case 0:
       case 1:
         if (Job* job = someFuture()) job->cancel(coinFlip());
@@ -250,6 +268,11 @@ class Workload {
         return endSomething();
       case 11:
         return void(pool_.stats());
+      case 12:
+        return mayWaitForever() ? forkAndJoin(0) : void(pool_.joinTree(2, [] { return 0; }));
+      case 13:
+        if (Job* job = someFuture()) job->reschedule(libpool_future_delay(job->future) == 0 ? kMoment : 0);
+        return;
       default:
         return sleep(kMoment);
     }
@@ -257,12 +280,14 @@ class Workload {
 
   const PoolSpec spec_ = randomPool();
   const std::uint32_t meddleOdds_ = random().pick({2U, 6U, 16U});
+  const bool failsFast_ = random().oneIn(4);
   int meddlesLeft_ = 4;
   ThreadId watcher_ = -1;
   bool finishing_ = false;
   std::multiset<ThreadId> meddling_;
   Pool pool_{spec_};
-  const Group group_{LIBPOOL_GROUP_COLLECT};  // released first, since that may destroy the jobs' results
+  // Released first, since that may destroy the jobs' results.
+  const Group group_{collectingGroup(failsFast_)};
 };
 
 WEIGHTED_SCENARIO(randomCalls, Kind::kRace, 25) { Workload().run(); }
@@ -274,11 +299,18 @@ void buildBacklog(std::uint32_t queue) {
   Pool pool({.core = 1, .queue = queue});
   if (pool.handle() == nullptr) return;
   bool open = false;
-  pool.offer({.body = [&open] { return await([&open] { return open; }), 0; }});
-  pool.offer({.delay = kMoment});
-  pool.offerBatch({}, 150);
-  for (int i = 0; i < 150; ++i) pool.offer({});
-  for (int i = 0; i < 80; ++i) pool.offer({.future = true, .timeout = kHour});
+  bool built = false;
+  const auto build = [&] {
+    pool.offer({.delay = kMoment});
+    pool.offerBatch({}, 150);
+    for (int i = 0; i < 150; ++i) pool.offer({});
+    for (int i = 0; i < 80; ++i) pool.offer({.future = true, .timeout = kHour});
+    built = true;
+  };
+  const bool fromTask = queue == kStealing;
+  const auto hold = [&] { return fromTask ? build() : void(), await([&open] { return open; }), 0; };
+  if (!pool.offer({.body = hold}).accepted() || !fromTask) build();
+  await([&built] { return built; });
   sleep(2 * kMoment);
   pool.settledStats();
   open = true;
@@ -288,6 +320,19 @@ void buildBacklog(std::uint32_t queue) {
 
 SCENARIO(fifoBacklogUnderExhaustion, Kind::kSweep) { buildBacklog(LIBPOOL_QUEUE_FIFO); }
 SCENARIO(priorityBacklogUnderExhaustion, Kind::kSweep) { buildBacklog(LIBPOOL_QUEUE_PRIORITY); }
+SCENARIO(stealingBacklogUnderExhaustion, Kind::kSweep) { buildBacklog(kStealing); }
+
+SCENARIO(joinIsNeverRefusedUnderExhaustion, Kind::kSweep) {
+  Pool pool({.core = 2, .queue = unboundedQueue()});
+  if (pool.handle() == nullptr) return;
+  // Deep enough to outgrow whatever first holds a thread's offers.
+  const std::function<int(int)> descend = [&](int levels) {
+    return levels == 0 ? 0 : pool.join([&] { return descend(levels - 1); }, [] { return 0; });
+  };
+  pool.offer({.body = [&] { return CHECK_EQ(descend(70), LIBPOOL_OK), 0; }});
+  CHECK_EQ(descend(3), LIBPOOL_OK);
+  pool.awaitJobs();
+}
 
 SCENARIO(acceptedDeadlineAlwaysFires, Kind::kSweep) {
   Pool pool({.core = 1});
@@ -315,7 +360,7 @@ SCENARIO(queuedTaskNeverWaitsForAWorkerThatFailedToStart, Kind::kSweep) {
 }
 
 SCENARIO(endingNeedsNoMemory, Kind::kRace) {
-  Pool pool({.core = 1, .queue = storingQueue()});
+  Pool pool({.core = 1, .queue = unboundedQueue()});
   const Group group(LIBPOOL_GROUP_COLLECT);
   bool open = false;
   pool.occupyWorker(open);

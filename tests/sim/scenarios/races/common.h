@@ -10,11 +10,11 @@ namespace sim {
 
 inline std::uint32_t oneOrTwo() { return 1 + random().below(2); }
 
-inline PoolSpec fixedPool(std::uint32_t threads) { return {.core = threads, .queue = storingQueue()}; }
+inline PoolSpec fixedPool(std::uint32_t threads) { return {.core = threads, .queue = unboundedQueue()}; }
 
 // Its workers leave as soon as they can.
 inline PoolSpec elasticPool(std::uint32_t max) {
-  return {.core = 0, .max = max, .keepAlive = random().pick<Nanos>({1, kMoment}), .queue = storingQueue()};
+  return {.core = 0, .max = max, .keepAlive = random().pick<Nanos>({1, kMoment}), .queue = unboundedQueue()};
 }
 
 inline PoolSpec anyPool() { return coinFlip() ? fixedPool(oneOrTwo()) : elasticPool(oneOrTwo()); }
@@ -24,6 +24,18 @@ inline TaskSpec anyTask() { return {.future = coinFlip()}; }
 inline void prestart(Pool& pool) {
   CHECK_EQ(libpool_prestart(pool.handle()), LIBPOOL_OK);
   if (coinFlip()) settle();
+}
+
+inline void setFlag(void* flag) { *static_cast<bool*>(flag) = true; }
+
+// A body that returns 1 once a sleep or a wake function has told it of its interrupt.
+inline int waitUntilTold() {
+  if (coinFlip()) return sleepUntilInterrupted();
+  bool woken = false;
+  CHECK_EQ(libpool_on_interrupt(setFlag, &woken), LIBPOOL_OK);
+  await([&] { return woken; });
+  CHECK_EQ(libpool_on_interrupt(nullptr, nullptr), LIBPOOL_OK);
+  return 1;
 }
 
 inline void shutDownEitherWay(Pool& pool) {

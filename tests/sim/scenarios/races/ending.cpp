@@ -30,7 +30,7 @@ WEIGHTED_SCENARIO(shutdownNowAgainstStart, Kind::kRace, 2) {
 }
 
 SCENARIO(noTaskStartsBehindOneThatWasHandedBack, Kind::kRace) {
-  Pool pool(fixedPool(2));
+  Pool pool({.core = 2, .queue = storingQueue()});
   for (int i = 0; i < 6; ++i) pool.submit({});
   pool.shutdownNow();
   pool.awaitTermination();

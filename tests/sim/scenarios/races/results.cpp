@@ -35,9 +35,10 @@ SCENARIO(holdersOfOneFutureReleaseItTogether, Kind::kRace) {
   Pool pool(anyPool());
   Job& job = pool.submit({.future = true, .result = true});
   libpool_future_t* future = libpool_future_retain(std::exchange(job.future, nullptr));
+  const void* const arg = libpool_future_arg(future);
   const auto useThenRelease = [&] {
     if (coinFlip()) CHECK_EQ(libpool_future_get(future, LIBPOOL_FOREVER, nullptr), LIBPOOL_OK);
-    CHECK(libpool_future_arg(future) == &job);
+    CHECK(libpool_future_arg(future) == arg);
     libpool_future_release(future);
   };
   inParallel({useThenRelease, useThenRelease, [&] { pool.destroy(); }});
@@ -72,7 +73,7 @@ WEIGHTED_SCENARIO(groupHandsOutEachMemberOnce, Kind::kRace, 2) {
   const auto collect = [&] {
     libpool_future_t* future = nullptr;
     while (libpool_group_next(group.handle(), LIBPOOL_FOREVER, &future) == LIBPOOL_OK) {
-      Job& job = *static_cast<Job*>(libpool_future_arg(future));
+      Job& job = Job::of(libpool_future_arg(future));
       CHECK(!job.outcome);
       job.checkEndedAs(libpool_future_get(future, 0, nullptr));
       libpool_future_release(future);

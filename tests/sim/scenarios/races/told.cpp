@@ -27,24 +27,15 @@ class RunTask {
   std::function<void()> body_;
 };
 
-void setFlag(void* flag) { *static_cast<bool*>(flag) = true; }
-
-// Asks once, in any of the three ways. A wake that stays registered may set `told` until the task or its loop ends.
-void ask(bool& told) {
-  const std::uint32_t way = random().below(4);
+// Asks once, in any of the three ways. A wake that stays registered, which that of a join's half must not, may set
+// `told` until the task or its loop ends.
+void ask(bool& told, bool inHalf) {
+  const std::uint32_t way = random().below(inHalf ? 3 : 4);
   if (way == 0 && libpool_interrupted() != 0) told = true;
   if (way == 1 && libpool_sleep(kMoment) == LIBPOOL_INTERRUPTED) told = true;
   if (way >= 2) CHECK_EQ(libpool_on_interrupt(setFlag, &told), LIBPOOL_OK);
   yield();
   if (way == 2) CHECK_EQ(libpool_on_interrupt(nullptr, nullptr), LIBPOOL_OK);
-}
-
-void waitUntilTold() {
-  if (coinFlip()) return void(sleepUntilInterrupted());
-  bool woken = false;
-  CHECK_EQ(libpool_on_interrupt(setFlag, &woken), LIBPOOL_OK);
-  await([&] { return woken; });
-  CHECK_EQ(libpool_on_interrupt(nullptr, nullptr), LIBPOOL_OK);
 }
 
 libpool_status_t loop(const Pool& pool, std::function<void()> range) {
@@ -55,10 +46,14 @@ libpool_status_t loop(const Pool& pool, std::function<void()> range) {
 WEIGHTED_SCENARIO(runTaskSucceedsExactlyIfItWasNotTold, Kind::kRace, 5) {
   Pool pool({.core = 3, .onlyJobs = false});
   bool told = false;
-  const bool loops = coinFlip();
+  const std::uint32_t where = random().below(3);
+  const Body asks = [&] { return ask(told, where == 2), 0; };
   const std::uint32_t cause = random().below(3);
   const RunTask task(
-      pool, [&] { loops ? void(loop(pool, [&] { ask(told); })) : ask(told); }, cause == 0 ? kMoment : 0);
+      pool, [&] { return where == 0   ? asks()
+                         : where == 1 ? loop(pool, asks)
+                                      : pool.joinTree(3, asks); },
+      cause == 0 ? kMoment : 0);
   if (coinFlip()) await([&] { return task.started || cause == 0; });
   if (cause == 1) libpool_future_cancel(task.future, 1);
   if (cause == 2) libpool_shutdown_now(pool.handle(), nullptr, nullptr);
@@ -72,7 +67,7 @@ WEIGHTED_SCENARIO(interruptAgainstTheRangesOfALoop, Kind::kRace, 5) {
   Pool other(fixedPool(3));
   const Pool& loopsPool = coinFlip() ? pool : other;
   const bool nested = random().oneIn(4);
-  const auto range = [&] { nested ? void(loop(pool, waitUntilTold)) : waitUntilTold(); };
+  const auto range = [&] { nested ? loop(pool, waitUntilTold) : waitUntilTold(); };
   const std::uint32_t cause = random().below(3);
   const RunTask task(
       pool, [&] { loop(loopsPool, range), sleepUntilInterrupted(); }, cause == 0 ? kMoment : 0);

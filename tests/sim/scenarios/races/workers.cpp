@@ -78,7 +78,7 @@ WEIGHTED_SCENARIO(wakeAgainstTimeOut, Kind::kRace, 3) {
 
 WEIGHTED_SCENARIO(submitAgainstTheLastWorkerLeaving, Kind::kRace, 3) {
   PoolSpec spec = elasticPool(1);
-  spec.capacity = random().pick({0U, 8U});
+  if (spec.queue != kStealing) spec.capacity = random().pick({0U, 8U});
   Pool pool(spec);
   const auto submitTwice = [&] {
     for (int i = 0; i < 2; ++i) {

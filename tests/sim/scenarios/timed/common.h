@@ -33,6 +33,7 @@ inline PoolSpec anyTimedPool() {
                                   {.core = 1, .flags = LIBPOOL_POOL_SERIAL},
                                   {.core = 2, .capacity = 1},
                                   {.core = 2, .queue = LIBPOOL_QUEUE_PRIORITY},
+                                  {.core = 2, .queue = kStealing},
                                   {.core = 0, .max = 2, .keepAlive = kSecond / 2},
                                   {.core = 0, .max = 2, .keepAlive = kSecond / 2, .queue = kHandOff}});
 }
