@@ -111,6 +111,31 @@ RACY(two_ranges_of_a_loop) {
   libpool_destroy(pool);
 }
 
+static int touch_in_first(void* unused) { return touch_in_range(unused, 0, 1); }
+static int touch_in_second(void* unused) { return touch_in_range(unused, 1, 2); }
+
+RACY(two_halves_of_a_join) {
+  libpool_t* pool = start_pool((libpool_options_t){.core_threads = 1});
+  CHECK_OK(libpool_join(pool, touch_in_first, NULL, touch_in_second, NULL));
+  libpool_destroy(pool);
+}
+
+static void submit_then_touch(void* pool) {
+  start_plain(pool);
+  touch_contested(NULL);
+  raise_signal(&gates[0].opened);
+  wait_at_gate(&gates[1]);
+}
+
+RACY(write_after_submitting_a_task_that_is_stolen) {
+  libpool_t* pool = start_pool((libpool_options_t){.core_threads = 2, .queue = LIBPOOL_QUEUE_STEALING});
+  hold_worker(pool, &gates[0]);
+  CHECK_OK(libpool_execute(pool, submit_then_touch, pool));
+  AWAIT(stats_of(pool).succeeded == 2);
+  raise_signal(&gates[1].opened);
+  libpool_destroy(pool);
+}
+
 static libpool_t* live_pool;
 
 /* The worker has gone on to another task, so the handle was the last reference. */
@@ -128,6 +153,19 @@ USES_RELEASED(get_after_release) { libpool_future_get(released_future(), 0, NULL
 USES_RELEASED(release_after_release) { libpool_future_release(released_future()); }
 
 USES_RELEASED(cancel_after_release) { libpool_future_cancel(released_future(), 1); }
+
+USES_RELEASED(reschedule_after_release) { libpool_future_reschedule(released_future(), 0); }
+
+USES_RELEASED(copy_after_release) {
+  live_pool = start_pool((libpool_options_t){.core_threads = 1});
+  libpool_task_t task = task_of(add_one, &contested);
+  task.arg_size = sizeof contested;
+  libpool_future_t* future = submit(live_pool, task);
+  hold_worker(live_pool, &gates[0]);
+  int* copy = libpool_future_arg(future);
+  libpool_future_release(future);
+  add_one(copy);
+}
 
 USES_RELEASED(group_wait_after_release) {
   group = create_group(0);

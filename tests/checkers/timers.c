@@ -23,6 +23,43 @@ CORRECT(delayed_task) {
   libpool_destroy(pool);
 }
 
+CORRECT(moved_timer) {
+  libpool_t* pool = start_pool_and_timer(2);
+  libpool_future_t* future;
+  int* number = new_number();
+  CHECK_OK(libpool_schedule(pool, add_one, number, HOUR, 0, &future));
+  CHECK_OK(libpool_future_reschedule(future, 2 * HOUR));
+  CHECK_OK(libpool_future_reschedule(future, LIBPOOL_MILLISECOND));
+  AWAIT(libpool_future_delay(future) == 0);
+  CHECK_OK(outcome_of(future));
+  check_and_free(number, 2);
+  libpool_destroy(pool);
+}
+
+static int add_one_and_fail(void* number, void** result) {
+  (void)result;
+  add_one(number);
+  return 1;
+}
+
+/* The failing member's thread ends the delayed one. */
+CORRECT(fail_fast_group) {
+  libpool_t* pool = start_pool_and_timer(2);
+  libpool_task_t failing = {.size = sizeof failing, .call = add_one_and_fail, .arg = new_number()};
+  failing.group = create_group(LIBPOOL_GROUP_FAIL_FAST);
+  libpool_task_t delayed = task_of(add_one, new_number());
+  delayed.destroy_arg = add_one;
+  delayed.group = failing.group;
+  delayed.delay_ns = HOUR;
+  CHECK_OK(libpool_submit_task(pool, &delayed, NULL));
+  CHECK_OK(libpool_submit_task(pool, &failing, NULL));
+  CHECK_EQUAL(libpool_group_wait(failing.group, LIBPOOL_FOREVER), LIBPOOL_FAILED);
+  check_and_free(failing.arg, 2);
+  check_and_free(delayed.arg, 2);
+  libpool_group_release(failing.group);
+  libpool_destroy(pool);
+}
+
 static gate_t gates[kRuns];
 
 /* Each run leaves its worker a gate to wait in, so the next run needs the other worker. */

@@ -25,7 +25,7 @@ inline void chooseTuning(libpool_options_t& options, bool roomy, Random& random)
   options.core_threads = random.below(options.max_threads + 1);
   options.keep_alive_ns = roomy ? random.pick<int64_t>({0, LIBPOOL_MILLISECOND}) : random.pick<int64_t>({0, 1, 50'000});
   options.queue_capacity = roomy ? random.pick<uint64_t>({0, 0, 1000, 20'000}) : random.pick<uint64_t>({0, 1, 2, 30});
-  if (options.queue == LIBPOOL_QUEUE_HANDOFF) options.queue_capacity = 0;
+  if (options.queue == LIBPOOL_QUEUE_HANDOFF || options.queue == LIBPOOL_QUEUE_STEALING) options.queue_capacity = 0;
   options.when_full = LIBPOOL_WHEN_FULL_REJECT + random.below(5);
   if (serial && options.when_full == LIBPOOL_WHEN_FULL_CALLER_RUNS) options.when_full = LIBPOOL_WHEN_FULL_BLOCK;
   options.flags &= ~uint64_t{LIBPOOL_POOL_CORE_TIMEOUT | LIBPOOL_POOL_GROW_FIRST};
@@ -62,11 +62,11 @@ class Client {
   };
 
   void step() {
-    static constexpr Step kSteps[] = {{6, &Client::executeBurst},    {6, &Client::submitBurst},
-                                      {4, &Client::submitBatch},     {50, &Client::submitOne},
-                                      {4, &Client::submitShort},     {12, &Client::cancelOne},
-                                      {6, &Client::pollOne},         {3, &Client::takeFromGroup},
-                                      {2, &Client::scheduleDistant}, {7, &Client::takeRareStep}};
+    static constexpr Step kSteps[] = {
+        {6, &Client::executeBurst},    {6, &Client::submitBurst}, {4, &Client::submitBatch},
+        {50, &Client::submitOne},      {4, &Client::submitShort}, {9, &Client::cancelOne},
+        {3, &Client::rescheduleOne},   {6, &Client::pollOne},     {3, &Client::takeFromGroup},
+        {2, &Client::scheduleDistant}, {7, &Client::takeRareStep}};
     uint32_t dice = random_.below(100);
     const Step* step = kSteps;
     for (; dice >= step->weight; ++step) dice -= step->weight;
@@ -76,8 +76,8 @@ class Client {
   // Steps that wait for the pool or reshape it.
   void takeRareStep() {
     if (roomy_ && !random_.oneIn(8)) return;
-    (this->*random_.pick({&Client::awaitOne, &Client::retireGroup, &Client::parallelFor, &Client::reconfigure,
-                          &Client::prestart, &Client::waitIdle, &Client::readStats}))();
+    (this->*random_.pick({&Client::awaitOne, &Client::retireGroup, &Client::parallelFor, &Client::join,
+                          &Client::reconfigure, &Client::prestart, &Client::waitIdle, &Client::readStats}))();
   }
 
   std::span<Ticket> take(size_t count) {
@@ -95,8 +95,19 @@ class Client {
     return static_cast<int32_t>(random_.oneIn(4) ? random_.next() : random_.below(3));
   }
 
+  // By pointer or by value.
+  void submit(Ticket& ticket, const libpool_task_t& task, libpool_future_t** future) {
+    const size_t size = sizeof(Ticket*) + random_.below(kLargestCopy - sizeof(Ticket*));
+    ticket.answer =
+        random_.oneIn(3) ? ticket.submitCopy(pool_, task, size, future) : libpool_submit_task(pool_, &task, future);
+  }
+
   void executeBurst() {
-    for (Ticket& ticket : takeBurst()) ticket.answer = libpool_execute(pool_, Ticket::run, &ticket);
+    const size_t size = random_.oneIn(3) ? sizeof(Ticket*) : 0;
+    for (Ticket& ticket : takeBurst()) {
+      ticket.answer = size == 0 ? libpool_execute(pool_, Ticket::run, &ticket)
+                                : libpool_execute_copy(pool_, Ticket::run, &ticket, size);
+    }
   }
 
   void submitBurst() {
@@ -104,7 +115,7 @@ class Client {
     for (Ticket& ticket : takeBurst()) {
       libpool_task_t task = ticket.describe();
       task.priority = priority;
-      ticket.answer = libpool_submit_task(pool_, &task, nullptr);
+      submit(ticket, task, nullptr);
     }
   }
 
@@ -117,6 +128,7 @@ class Client {
       args[i] = task.arg;
     }
     if (random_.oneIn(8)) task.group = group_;
+    if (random_.oneIn(3)) task.arg_size = sizeof(Ticket*);
     size_t accepted = 0;
     const libpool_status_t status = libpool_submit_batch(pool_, &task, args.data(), batch.size(), &accepted);
     require((status == LIBPOOL_OK) == (accepted == batch.size()), "a batch is OK exactly if all of it is accepted");
@@ -127,12 +139,15 @@ class Client {
   Behaviour anyBehaviour() {
     using enum Behaviour;
     if (random_.oneIn(roomy_ ? 400 : 8)) return random_.pick({kNap, kNap, kRepeat, kRepeat, kThrow, kExitThread});
+    if (random_.oneIn(30)) return random_.pick({kSpawnMany, kJoin});
     return random_.pick({kSucceed, kSucceed, kFail, kGiveResult, kSpawn, kForkJoin});
   }
 
   void submitOne() {
-    Ticket& ticket = take(2).front();  // the second is for a child
-    ticket.behaviour = anyBehaviour();
+    const Behaviour behaviour = anyBehaviour();
+    const size_t children = behaviour == Behaviour::kSpawnMany ? Ticket::kBrood : 1;
+    Ticket& ticket = take(1 + children).front();
+    ticket.behaviour = behaviour;
     libpool_task_t task = ticket.describe();
     if (ticket.behaviour == Behaviour::kNap && random_.oneIn(2)) {
       task.call = nullptr;
@@ -149,12 +164,9 @@ class Client {
       task.period_ns = 1 + random_.below(50 * kMicrosecond);
       task.repeat = random_.below(3);
     }
-    if (!ticket.aborts() && random_.oneIn(3)) {
-      ticket.answer = libpool_submit_task(pool_, &task, nullptr);
-      return;
-    }
+    if (!ticket.aborts() && random_.oneIn(3)) return submit(ticket, task, nullptr);
     Future& future = anyFuture();
-    ticket.answer = libpool_submit_task(pool_, &task, future.out());
+    submit(ticket, task, future.out());
     require((future != nullptr) == (ticket.answer == LIBPOOL_OK), "only an accepted task has a future");
     if (future != nullptr && (ticket.aborts() || random_.oneIn(4))) {
       ticket.donesDue = 1;
@@ -177,6 +189,8 @@ class Client {
     task.delay_ns = kHour + random_.below(UINT32_MAX);
     Future future;
     ticket.answer = libpool_submit_task(pool_, &task, future.out());
+    if (random_.oneIn(2))
+      libpool_future_reschedule(future, random_.pick({int64_t{0}, 50 * kMicrosecond, kHour, 3 * kHour}));
     if (random_.oneIn(2)) libpool_future_cancel(future, 0);
   }
 
@@ -201,6 +215,15 @@ class Client {
     libpool_future_release(future);
   }
 
+  void rescheduleOne() {
+    const Future& future = anyFuture();
+    if (future == nullptr) return;
+    const libpool_status_t status = libpool_future_reschedule(future, random_.below(100 * kMicrosecond));
+    require(status == LIBPOOL_OK || status == LIBPOOL_TOO_LATE || status == LIBPOOL_SHUT_DOWN, "reschedule answers");
+    const int64_t delay = libpool_future_delay(future);
+    require(delay >= 0 && delay <= 100 * kMicrosecond, "a delay is no longer than it was set");
+  }
+
   libpool_status_t takeEndedMembers(int64_t timeout) {
     Future future;
     libpool_status_t status = LIBPOOL_OK;
@@ -218,7 +241,7 @@ class Client {
     if (random_.oneIn(3)) libpool_group_cancel(group_, random_.oneIn(2) ? 1 : 0);
     if (random_.oneIn(3)) require(libpool_group_wait(group_, support::kHangNs) != LIBPOOL_TIMEOUT, "a group ends");
     if (random_.oneIn(3)) require(takeEndedMembers(support::kHangNs) == LIBPOOL_EMPTY, "a group empties");
-    group_ = support::makeGroup(LIBPOOL_GROUP_COLLECT);
+    group_ = support::makeGroup(LIBPOOL_GROUP_COLLECT | (random_.oneIn(4) ? LIBPOOL_GROUP_FAIL_FAST : 0));
   }
 
   void parallelFor() {
@@ -239,6 +262,8 @@ class Client {
     require((libpool_reconfigure(pool_, &options) == LIBPOOL_OK) != serial(), "any but a serial pool can be tuned");
   }
 
+  // A large tree lasts long enough for the lock of its forks to become biased.
+  void join() { checkJoins(pool_, 1 + random_.below(random_.oneIn(20) ? 20'000 : 50)); }
   void prestart() { libpool_prestart(pool_); }
   void waitIdle() { libpool_wait_idle(pool_, random_.below(50 * kMicrosecond)); }
 

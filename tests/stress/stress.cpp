@@ -36,7 +36,7 @@ class Round {
     createPool();
     const uint32_t clients = 1 + random_.below(4);
     const size_t share = 300 + random_.below(roomy_ ? kRoomyTickets / clients : 1000);
-    tickets_.resize(clients * share);
+    tickets_ = std::vector<Ticket>(clients * share);
     std::vector<std::jthread> threads;
     for (uint32_t i = 0; i < clients; ++i) {
       threads.emplace_back(
@@ -57,7 +57,8 @@ class Round {
     libpool_options_t options = LIBPOOL_OPTIONS_INIT;
     options.queue = random_.below(roomy_ ? 2 : 3);
     if (roomy_ && random_.oneIn(2)) options.queue = LIBPOOL_QUEUE_FIFO;
-    if (random_.oneIn(8)) options.flags = LIBPOOL_POOL_SERIAL;
+    if (random_.oneIn(3)) options.queue = LIBPOOL_QUEUE_STEALING;
+    if (random_.oneIn(8) && options.queue != LIBPOOL_QUEUE_STEALING) options.flags = LIBPOOL_POOL_SERIAL;
     chooseTuning(options, roomy_, random_);
     options.context = this;
     options.on_terminated = [](void* context) { of(context).finalStats_ = support::statsOf(of(context).pool_); };

@@ -4,6 +4,7 @@
 #include <libpool.h>
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <stdexcept>
@@ -20,6 +21,27 @@ inline void require(bool holds, const char* promise) {
 
 inline constexpr int64_t kMicrosecond = 1000;
 inline constexpr int32_t kMostThreads = 4;
+inline constexpr size_t kLargestCopy = 320;
+
+// Runs a lopsided tree of joins. Plain counts, so that ThreadSanitizer checks the order that a join gives.
+inline void checkJoins(libpool_t* pool, uint32_t leaves) {
+  struct Subtree {
+    static int count(void* arg) {
+      Subtree& tree = *static_cast<Subtree*>(arg);
+      if (tree.leaves == 1) return ++tree.counted, 0;
+      Subtree first = {tree.pool, (tree.leaves + 2) / 3};
+      Subtree second = {tree.pool, tree.leaves - first.leaves};
+      require(libpool_join(tree.pool, count, &first, count, &second) == LIBPOOL_OK, "a join is never refused");
+      tree.counted += first.counted + second.counted;
+      return 0;
+    }
+    libpool_t* pool;
+    uint32_t leaves;
+    uint32_t counted = 0;
+  } tree = {pool, leaves};
+  Subtree::count(&tree);
+  require(tree.counted == leaves, "each half of a join runs once");
+}
 
 enum class Behaviour : uint8_t {
   kSucceed,
@@ -28,6 +50,8 @@ enum class Behaviour : uint8_t {
   kNap,         // does not succeed if it is told of an interrupt
   kSpawn,       // submits the next ticket
   kForkJoin,    // submits the next ticket and waits for it
+  kSpawnMany,   // submits the next kBrood tickets
+  kJoin,        // runs a tree of joins
   kThrow,       // needs someone to tell
   kExitThread,  // the same, and must run on a worker
   kRepeat,      // periodic; fails on its last run
@@ -36,6 +60,10 @@ enum class Behaviour : uint8_t {
 // The counters are not atomic: the contract orders every access, and ThreadSanitizer checks that it does.
 struct Ticket {
   static constexpr int kRepeats = 3;
+  static constexpr int kBrood = 100;
+
+  // What a task's arg points to: the ticket's address. It comes first, so the ticket itself also serves as one.
+  Ticket* self = this;
 
   // The submitter's.
   Behaviour behaviour = Behaviour::kSucceed;
@@ -53,7 +81,15 @@ struct Ticket {
   bool succeeded = false;
   bool woken = false;
 
-  static Ticket& of(void* arg) { return *static_cast<Ticket*>(arg); }
+  static Ticket& of(void* arg) { return **static_cast<Ticket**>(arg); }
+
+  // Submits it by value, padded to `size` bytes.
+  libpool_status_t submitCopy(libpool_t* pool, libpool_task_t task, size_t size, libpool_future_t** future) {
+    std::array<Ticket*, kLargestCopy / sizeof(Ticket*)> parcel = {this};
+    task.arg = parcel.data();
+    task.arg_size = size;
+    return libpool_submit_task(pool, &task, future);
+  }
 
   libpool_task_t describe() {
     owned = true;
@@ -132,6 +168,10 @@ struct Ticket {
       case Behaviour::kSpawn:
       case Behaviour::kForkJoin:
         return submitChild();
+      case Behaviour::kSpawnMany:
+        return submitBrood();
+      case Behaviour::kJoin:
+        return checkJoins(libpool_current(), 20), 0;
       case Behaviour::kThrow:
         running = false;
         throw std::runtime_error("thrown on purpose");
@@ -151,6 +191,13 @@ struct Ticket {
     support::must(libpool_on_interrupt(nullptr, nullptr));
     require(!(cutShort || woken) || libpool_interrupted() != 0, "only an interrupt wakes a task");
     return cutShort || woken ? 1 : 0;
+  }
+
+  int submitBrood() {
+    for (Ticket* child = this + 1; child <= this + kBrood; ++child) {
+      child->answer = libpool_execute_copy(libpool_current(), run, child, sizeof(Ticket*));
+    }
+    return 0;
   }
 
   int submitChild() {

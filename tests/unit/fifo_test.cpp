@@ -2,6 +2,7 @@
 #include "queue/fifo.h"
 
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <vector>
 
@@ -16,14 +17,18 @@ int call(void* /*argument*/, void** /*result*/) { return 0; }
 void destroy(void* /*argument*/) { std::abort(); }
 
 struct Entry {
-  Callable callable;  // of a plain task
+  Callable callable;                 // of a plain task
+  std::vector<unsigned char> bytes;  // its argument, if that is passed by value
   Record record;
   bool claimed = false;  // by a canceller, who has yet to remove it
 
   [[nodiscard]] bool is(const Task& task) const {
     if (record != nullptr) return task.record == record.get();
-    return task.record == nullptr && task.callable.run == callable.run && task.callable.call == callable.call &&
-           task.callable.argument == callable.argument && task.callable.destroyArgument == callable.destroyArgument;
+    const Callable& other = task.callable;
+    return task.record == nullptr && other.run == callable.run && other.call == callable.call &&
+           other.destroyArgument == callable.destroyArgument && other.argumentSize == bytes.size() &&
+           (bytes.empty() ? other.argument == callable.argument
+                          : std::memcmp(other.argument, bytes.data(), bytes.size()) == 0);
   }
 
   [[nodiscard]] bool takesCapacity() const { return record == nullptr || !record->is(TaskRecord::kIgnoresCapacity); }
@@ -31,13 +36,14 @@ struct Entry {
 
 class FifoAndModel {
  public:
-  explicit FifoAndModel(std::uint64_t seed) : random_(seed) { REQUIRE(fifo_.initialize()); }
+  FifoAndModel(std::uint64_t seed, bool twoEnded) : twoEnded_(twoEnded), random_(seed) { REQUIRE(fifo_.initialize()); }
 
   // Large enough to reach the large segments.
   void play() {
     swellAndEbb(
         random_, model_, 6000, [this] { push(); }, [this] { drop(); });
     Task task;
+    if (twoEnded_) CHECK_FALSE(fifo_.takeNewest(task, buffer_));
     CHECK_FALSE(fifo_.take(task, buffer_));
     CHECK_FALSE(fifo_.mayHaveNext());
   }
@@ -48,6 +54,7 @@ class FifoAndModel {
     if (random_.oneIn(plainOdds_)) {
       const bool calls = random_.oneIn(3);
       entry.callable = {calls ? nullptr : run, calls ? call : nullptr, &entry, random_.oneIn(3) ? destroy : nullptr};
+      if (random_.oneIn(copyOdds_)) passByValue(entry);
     } else {
       entry.record = records_.make(random_.oneIn(ignoringOdds_) ? TaskRecord::kIgnoresCapacity : 0);
     }
@@ -55,11 +62,20 @@ class FifoAndModel {
     fifo_.push({entry.callable, entry.record.get()});
   }
 
+  // Small bytes, many of them zero, so that some look like the queue's own markers.
+  void passByValue(Entry& entry) {
+    entry.bytes.resize(1 + random_.below(ArgumentBuffer::kBytes));
+    for (std::size_t i = 0; i < entry.bytes.size(); ++i)
+      entry.bytes[i] = i % 8 == 0 || random_.oneIn(20) ? random_.below(6) : 0;
+    entry.callable.argument = entry.bytes.data();
+    entry.callable.argumentSize = entry.bytes.size();
+  }
+
   // Keeps to one way for a while, so that each also has long runs.
   void drop() {
     if (random_.oneIn(200)) favouriteWay_ = random_.below(4);
     const std::uint32_t way = random_.oneIn(4) ? random_.below(4) : favouriteWay_;
-    way == 0 ? take() : way == 1 ? removeOldest() : cancelOne();
+    way == 0 ? take() : way > 1 ? cancelOne() : twoEnded_ ? takeNewest() : removeOldest();
     REQUIRE(fifo_.size() == model_.size());
   }
 
@@ -69,6 +85,15 @@ class FifoAndModel {
     REQUIRE(model_.begin()->second.is(task));
     if (task.record != nullptr) REQUIRE(task.record->segment() == nullptr);
     model_.erase(model_.begin());
+  }
+
+  void takeNewest() {
+    Task task;
+    REQUIRE(fifo_.takeNewest(task, buffer_));
+    const auto newest = std::prev(model_.end());
+    REQUIRE(newest->second.is(task));
+    if (task.record != nullptr) REQUIRE(task.record->segment() == nullptr);
+    model_.erase(newest);
   }
 
   void cancelOne() {
@@ -98,7 +123,9 @@ class FifoAndModel {
     model_.erase(expected);
   }
 
+  const bool twoEnded_;
   Random random_;
+  const std::uint32_t copyOdds_ = random_.pick({1U, 3U, 1000U});
   const std::uint32_t plainOdds_ = random_.pick({2U, 10U, 100U});
   const std::uint32_t ignoringOdds_ = random_.pick({2U, 50U});
   std::uint32_t favouriteWay_ = 0;
@@ -106,14 +133,15 @@ class FifoAndModel {
   std::map<std::uint64_t, Entry> model_;
   std::uint64_t pushed_ = 0;
   os::BlockStock blocks_;
-  Fifo fifo_{blocks_};
+  Fifo fifo_{blocks_, twoEnded_};
   ArgumentBuffer buffer_;
 };
 
 TEST_CASE("The FIFO keeps its order through takes, removals and victims", "[model]") {
   const std::uint64_t seed = eachSeed();
-  CAPTURE(seed);
-  FifoAndModel(seed).play();
+  const bool twoEnded = GENERATE(false, true);
+  CAPTURE(seed, twoEnded);
+  FifoAndModel(seed, twoEnded).play();
 }
 
 TEST_CASE("The FIFO's memory follows its live entries, in whatever order the rest are removed", "[memory]") {

@@ -92,6 +92,10 @@ static void* wind_down(void* unused) {
   atomic_int covered = 0;
   const libpool_status_t loop = libpool_parallel_for(prepared.pool, 100, 1, count_range, &covered);
   CHECK(loop == LIBPOOL_OK ? covered == 100 : loop == LIBPOOL_NO_MEMORY && covered == 0);
+  CHECK_EQUAL(count_leaves(prepared.pool, 100), 100);
+  CHECK_EQUAL(count_leaves(prepared.threadless_pool, 100), 100);
+  CHECK_OK(libpool_future_reschedule(prepared.delayed, 7200 * LIBPOOL_SECOND));
+  CHECK_OK(libpool_future_reschedule(prepared.delayed, 1800 * LIBPOOL_SECOND));
   CHECK_EQUAL(libpool_future_get(prepared.queued, 1000, NULL), LIBPOOL_TIMEOUT);
   CHECK_EQUAL(libpool_group_wait(prepared.group, 1000), LIBPOOL_TIMEOUT);
   CHECK_EQUAL(libpool_wait_idle(prepared.pool, 1000), LIBPOOL_TIMEOUT);
@@ -162,6 +166,40 @@ EXPORTED void caller_runs_with_no_memory_and_many_keys(void) {
   gate.open = true;
   libpool_destroy(pool);
 }
+
+static atomic_int copies_accepted;
+static atomic_int copies_run;
+
+static void count_copy(void* copy) { copies_run += *(int*)copy; }
+
+/* Fills this worker's deque with copies, of each size until it is refused. */
+static void fill_own_deque(void* pool) {
+  static const int parcel[1000] = {1};
+  exhaust_memory();
+  for (size_t size = sizeof parcel; size >= sizeof(int); size /= 4) {
+    libpool_status_t status;
+    while ((status = libpool_execute_copy(pool, count_copy, parcel, size)) == LIBPOOL_OK) ++copies_accepted;
+    CHECK_EQUAL(status, LIBPOOL_NO_MEMORY);
+  }
+  CHECK_EQUAL(count_leaves(pool, 1000), 1000);
+}
+
+static void* steal_with_no_memory(void* unused) {
+  libpool_t* pool;
+  CHECK_OK(libpool_create_stealing(2, &pool));
+  gate_t gate = {0};
+  CHECK_OK(libpool_execute(pool, wait_at_gate, &gate));
+  AWAIT(gate.entered == 1);
+  CHECK_OK(outcome_of(submit(pool, task_of(fill_own_deque, pool))));
+  gate.open = true;
+  CHECK_EQUAL(count_leaves(pool, 1000), 1000);
+  libpool_destroy(pool);
+  CHECK(copies_accepted > 0);
+  CHECK_EQUAL(copies_run, copies_accepted);
+  return unused;
+}
+
+EXPORTED void stealing_and_joining_with_no_memory(void) { run_on_new_thread(steal_with_no_memory); }
 
 EXPORTED void creating_with_no_key_left(void) {
   pthread_key_t last = 0;

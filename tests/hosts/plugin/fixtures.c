@@ -27,6 +27,30 @@ void run_throwing(void* unused) {
   throw_exception();
 }
 
+int count_half(void* atomic_counter) {
+  increment(atomic_counter);
+  return 0;
+}
+
+typedef struct {
+  libpool_t* pool;
+  int leaves;
+} subtree_t;
+
+static int count_subtree(void* argument) {
+  subtree_t* tree = argument;
+  tree->leaves = count_leaves(tree->pool, tree->leaves);
+  return 0;
+}
+
+int count_leaves(libpool_t* pool, int leaves) {
+  if (leaves == 1) return 1;
+  subtree_t first = {pool, leaves / 2};
+  subtree_t second = {pool, leaves - first.leaves};
+  CHECK_OK(libpool_join(pool, count_subtree, &first, count_subtree, &second));
+  return first.leaves + second.leaves;
+}
+
 libpool_t* create_pool(const libpool_options_t* options) {
   libpool_t* pool;
   CHECK_OK(libpool_create(options, &pool));

@@ -17,6 +17,9 @@ void increment(void* atomic_counter);
 int count_range(void* atomic_counter, size_t begin, size_t end);
 void count_done(void* atomic_counter, libpool_status_t outcome);
 void run_throwing(void* unused);
+int count_half(void* atomic_counter);
+/* Counts the leaves of a tree of joins. */
+int count_leaves(libpool_t* pool, int leaves);
 
 libpool_t* create_pool(const libpool_options_t* options);
 libpool_t* create_fixed_pool(uint32_t threads);

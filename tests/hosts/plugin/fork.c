@@ -70,11 +70,13 @@ static void check_pool_is_inert(libpool_t* pool) {
   size_t accepted = 1;
   const libpool_status_t answers[] = {
       libpool_execute(pool, count_callback, NULL),
+      libpool_execute_copy(pool, count_callback, &task, sizeof task),
       libpool_submit(pool, make_result, NULL, &future),
       libpool_schedule(pool, count_callback, NULL, 1, 0, NULL),
       libpool_submit_task(pool, &task, NULL),
       libpool_submit_batch(pool, &task, args, 1, &accepted),
       libpool_parallel_for(pool, 10, 1, count_range, &callbacks),
+      libpool_join(pool, count_half, &callbacks, count_half, &callbacks),
       libpool_prestart(pool),
       libpool_get_options(pool, &options),
       libpool_reconfigure(pool, &options),
@@ -96,6 +98,7 @@ static void check_pool_is_inert(libpool_t* pool) {
 static void check_future_is_inert(libpool_future_t* future) {
   CHECK_EQUAL(libpool_future_get(future, LIBPOOL_FOREVER, NULL), LIBPOOL_FORKED);
   CHECK_EQUAL(libpool_future_on_done(future, count_done, &callbacks), LIBPOOL_FORKED);
+  CHECK_EQUAL(libpool_future_reschedule(future, 0), LIBPOOL_FORKED);
   CHECK_EQUAL(libpool_future_cancel(future, 1), 0);
   libpool_future_release(future);
 }
@@ -198,6 +201,7 @@ EXPORTED void fork_handlers_may_call_in(void) {
 }
 
 static void exec_shell(void) {
+  CHECK_EQUAL(libpool_join(busy.pool, count_half, &callbacks, count_half, &callbacks), LIBPOOL_FORKED);
   CHECK_EQUAL(libpool_execute(busy.pool, count_callback, NULL), LIBPOOL_FORKED);
   execl("/bin/sh", "sh", "-c", "exit 42", (char*)NULL);
 }
@@ -207,10 +211,16 @@ static void fork_and_exec(void* unused) {
   check_exit_code(start_child(exec_shell), kChildCode);
 }
 
+static int fork_in_half(void* unused) {
+  fork_and_exec(unused);
+  return 0;
+}
+
 EXPORTED void fork_inside_tasks(void) {
   start_busy_pool(&busy);
   libpool_future_t* forks[10];
   for (size_t i = 0; i < COUNT_OF(forks); ++i) forks[i] = submit(busy.pool, task_of(fork_and_exec, NULL));
   for (size_t i = 0; i < COUNT_OF(forks); ++i) CHECK_OK(outcome_of(forks[i]));
+  CHECK_OK(libpool_join(busy.pool, fork_in_half, NULL, fork_in_half, NULL));
   stop_busy_pool(&busy);
 }

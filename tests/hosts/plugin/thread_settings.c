@@ -2,19 +2,17 @@
 #include <dirent.h>
 #include <fenv.h>
 #include <linux/capability.h>
-#include <linux/filter.h>
 #include <linux/mempolicy.h>
-#include <linux/seccomp.h>
 #include <sched.h>
 #include <stddef.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "fixtures.h"
+#include "seccomp.h"
 #include "settings.h"
 
 enum { kMostWorkers = 8 };
@@ -142,20 +140,11 @@ EXPORTED void nice_is_kept_without_privilege(void) {
   libpool_destroy(trial.pool);
 }
 
-/* The calls of systemd's @resources that change a thread. Threads started later inherit the filter. */
+/* The calls of systemd's @resources that change a thread. */
 static void die_on_any_setter(void) {
   static const unsigned setters[] = {SYS_sched_setaffinity,  SYS_sched_setattr, SYS_sched_setparam, SYS_ioprio_set,
                                      SYS_sched_setscheduler, SYS_setpriority,   SYS_set_mempolicy};
-  struct sock_filter code[2 * COUNT_OF(setters) + 2] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
-  unsigned short length = 1;
-  for (size_t i = 0; i < COUNT_OF(setters); ++i) {
-    code[length++] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, setters[i], 0, 1);
-    code[length++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS);
-  }
-  code[length++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
-  CHECK_EQUAL(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L), 0);
-  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){length, code}) != 0) skip("needs seccomp");
+  die_on_calls(setters, COUNT_OF(setters));
 }
 
 /* As `taskset -a -p` does. */

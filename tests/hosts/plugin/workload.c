@@ -41,6 +41,23 @@ static void use_caller_runs(void) {
   libpool_destroy(pool);
 }
 
+static void add_through_copy(void* counter_address) { increment(*(atomic_int**)counter_address); }
+
+static void spawn_copies(void* counter) {
+  for (int i = 0; i < kIndices; ++i)
+    CHECK_OK(libpool_execute_copy(libpool_current(), add_through_copy, &counter, sizeof counter));
+}
+
+static void use_stealing(void) {
+  libpool_t* pool;
+  CHECK_OK(libpool_create_stealing(2, &pool));
+  atomic_int count = 0;
+  CHECK_OK(libpool_execute(pool, spawn_copies, &count));
+  CHECK_EQUAL(count_leaves(pool, kIndices), kIndices);
+  libpool_destroy(pool);
+  CHECK_EQUAL(count, kIndices);
+}
+
 void use_every_feature(void) {
   libpool_t* pool = create_pool(NULL);
   atomic_int count = 0;
@@ -50,8 +67,10 @@ void use_every_feature(void) {
   use_exception(pool);
   libpool_future_t* never_due;
   CHECK_OK(libpool_schedule(pool, increment, &count, 3600 * LIBPOOL_SECOND, 0, &never_due));
+  CHECK_OK(libpool_future_reschedule(never_due, 1800 * LIBPOOL_SECOND));
   libpool_destroy(pool);
   CHECK_EQUAL(outcome_of(never_due), LIBPOOL_CANCELLED);
   CHECK_EQUAL(count, kPlainTasks + kIndices);
   use_caller_runs();
+  use_stealing();
 }
