@@ -13,7 +13,7 @@ int32_t libpool_worker_index(void) { return ThreadScope::workerIndex(); }
 
 int libpool_interrupted(void) { return interrupts::poll() ? 1 : 0; }
 
-int libpool_told_of_interrupt(void) { return interrupts::wasTold() ? 1 : 0; }
+LIBPOOL_FAST_PATH int libpool_told_of_interrupt(void) { return interrupts::wasTold() ? 1 : 0; }
 
 libpool_status_t libpool_sleep(int64_t duration_ns) { return interrupts::sleep(duration_ns); }
 

@@ -40,7 +40,7 @@ void* libpool_future_arg(libpool_future_t* future) {
   return isLive(future) ? unwrap(future).task().callable.argument : nullptr;
 }
 
-int libpool_future_cancel(libpool_future_t* future, int interrupt) {
+LIBPOOL_FAST_PATH int libpool_future_cancel(libpool_future_t* future, int interrupt) {
   return isUsable(future) && cancel(unwrap(future), reasonFor(interrupt)) ? 1 : 0;
 }
 
@@ -50,8 +50,9 @@ LIBPOOL_FAST_PATH libpool_status_t libpool_future_reschedule(libpool_future_t* f
 
 int64_t libpool_future_delay(libpool_future_t* future) { return isUsable(future) ? timeUntilDue(unwrap(future)) : 0; }
 
-libpool_status_t libpool_future_on_done(libpool_future_t* future, void (*done)(void* context, libpool_status_t outcome),
-                                        void* context) {
+LIBPOOL_FAST_PATH libpool_status_t libpool_future_on_done(libpool_future_t* future,
+                                                          void (*done)(void* context, libpool_status_t outcome),
+                                                          void* context) {
   return isUsable(future) && done != nullptr ? unwrap(future).onDone({done, context}) : refusal(future);
 }
 

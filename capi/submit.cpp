@@ -44,8 +44,7 @@ LIBPOOL_FAST_PATH libpool_status_t libpool_execute_copy(libpool_t* pool, libpool
                                                         size_t size) {
   if (!isUsable(pool) || run == nullptr || !isValidArgument(arg, size)) return refusal(pool);
   void* argument = const_cast<void*>(arg);
-  if (size > ArgumentBuffer::kBytes)
-    return unwrap(pool).submit({.run = run, .arg = argument, .arg_size = size}, nullptr);
+  if (size > ArgumentBuffer::kBytes) return unwrap(pool).executeSlowly(run, nullptr, argument, size);
   return unwrap(pool).execute({.run = run, .argument = argument, .argumentSize = size});
 }
 
@@ -57,8 +56,8 @@ LIBPOOL_FAST_PATH libpool_status_t libpool_submit(libpool_t* pool, libpool_call_
   return unwrap(pool).submit({.size = sizeof(libpool_task_t), .call = call, .arg = arg}, future);
 }
 
-libpool_status_t libpool_schedule(libpool_t* pool, libpool_run_fn run, void* arg, int64_t delay_ns, int64_t period_ns,
-                                  libpool_future_t** future) {
+LIBPOOL_FAST_PATH libpool_status_t libpool_schedule(libpool_t* pool, libpool_run_fn run, void* arg, int64_t delay_ns,
+                                                    int64_t period_ns, libpool_future_t** future) {
   const libpool_task_t task{.size = sizeof task, .run = run, .arg = arg, .delay_ns = delay_ns, .period_ns = period_ns};
   return submit(pool, &task, future);
 }

@@ -117,14 +117,13 @@ void Admission::addTimers(TaskRecord& record, const libpool_task_t& description,
   parts_.timers.add(record, submitted, due, os::later(submitted, description.timeout_ns));
 }
 
-bool Admission::tryAcceptDelayed(TaskRecord& record, const libpool_task_t& description, os::Nanos submitted) {
+bool Admission::tryAddTimers(TaskRecord& record, const libpool_task_t& description, os::Nanos submitted) {
   if (!parts_.lifecycle.acceptsTimers() || !parts_.timers.threadIsRunning() || deepRuns_ > 0 ||
       record.is(TaskRecord::kGrouped) || !parts_.timers.reserve(record)) {
     return false;
   }
-  record.begin(TaskRecord::Phase::kDelayed);
+  if (record.is(TaskRecord::kIgnoresCapacity)) record.begin(TaskRecord::Phase::kDelayed);
   addTimers(record, description, submitted);
-  parts_.submits.accept();
   return true;
 }
 

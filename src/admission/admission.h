@@ -62,8 +62,8 @@ class Admission {
   // Those that wait for a worker. May be too high, never too low.
   [[nodiscard]] std::uint64_t waitingTasks() const { return parts_.queue.size() + line_.deferredCount(); }
 
-  // For a delayed task, which needs no room. False if it needs planning after all.
-  bool tryAcceptDelayed(TaskRecord& record, const libpool_task_t& description, os::Nanos submitted);
+  // For a timed task that is sure of its place. False if it needs planning after all.
+  bool tryAddTimers(TaskRecord& record, const libpool_task_t& description, os::Nanos submitted);
 
   // False if the next task needs planning.
   LIBPOOL_SLOW_PATH bool reopenFastPath();

@@ -17,6 +17,10 @@ constexpr std::size_t kMostParticipants = 256;
 constexpr std::size_t kSharesOfRest = 4;
 constexpr std::size_t kShortestShareOfAll = 64;
 
+// If a first range is over this soon, taking the shortest ones would cost more than it balances.
+constexpr os::Nanos kQuickRange = os::kMicrosecond;
+constexpr std::size_t kQuickLengthening = 8;
+
 class Loop {
  public:
   Loop(std::size_t count, std::size_t grain, LoopBody body, void* argument, std::size_t participants)
@@ -39,12 +43,16 @@ class Loop {
 
  private:
   libpool_status_t runRanges() {
+    std::size_t shortest = shortest_;
+    os::Nanos start = shares_ != SIZE_MAX ? os::now() : os::kForever;
     // Relaxed: the counter only shares out indices. What the bodies wrote reaches the caller through the joins.
     for (std::size_t begin = next_.load(std::memory_order_relaxed); begin < count_;) {
       const std::size_t rest = count_ - begin;
-      const std::size_t end = begin + std::min(rest, std::max(shortest_, rest / shares_));
+      const std::size_t end = begin + std::min(rest, std::max(shortest, rest / shares_));
       if (!next_.compare_exchange_weak(begin, end, std::memory_order_relaxed, std::memory_order_relaxed)) continue;
       if (body_(argument_, begin, end) != 0) return LIBPOOL_FAILED;
+      if (start != os::kForever && begin < count_ / 2 && os::now() - start < kQuickRange) shortest *= kQuickLengthening;
+      start = os::kForever;
       begin = next_.load(std::memory_order_relaxed);
     }
     return LIBPOOL_OK;
@@ -73,7 +81,8 @@ struct Participants {
 
   static int run(void* self) {
     const Participants& all = *static_cast<Participants*>(self);
-    if (all.count == 1 || !all.loop.hasRangesLeft()) return all.loop.takePart(), 0;
+    if (!all.loop.hasRangesLeft()) return 0;
+    if (all.count == 1) return all.loop.takePart(), 0;
     Participants first{all.pool, all.loop, all.count / 2};
     Participants second{all.pool, all.loop, all.count - first.count};
     os::checkers::ignoreRaces(&second, sizeof second);

@@ -42,11 +42,15 @@ class Executor : public PoolIdentity {
 
   // ---- fast_paths.h ----
   libpool_status_t execute(const Callable& callable);
+  libpool_status_t submit(const libpool_task_t& description, libpool_future_t** future);
   // For a join that is nested in `scope`.
   libpool_status_t join(ThreadScope& scope, Half first, void* firstArgument, Half second, void* secondArgument);
 
   // ---- submitting.cpp ----
-  LIBPOOL_FAST_PATH libpool_status_t submit(const libpool_task_t& description, libpool_future_t** future);
+
+  // For an argument of any size.
+  LIBPOOL_FAST_PATH libpool_status_t executeSlowly(libpool_run_fn run, libpool_call_fn call, void* argument,
+                                                   std::size_t size);
   LIBPOOL_FAST_PATH libpool_status_t submitBatch(libpool_task_t description, void* const* arguments, std::size_t count,
                                                  std::size_t& accepted);
 
@@ -80,12 +84,13 @@ class Executor : public PoolIdentity {
   // ---- fast_paths.h ----
   bool tryQueueLocally(LocalWork& own, const Task& task);
   bool tryQueueAtOnce(const Task& task);
+  bool hasPlaceAtOnce() ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
   os::Wake enqueue(const Task& task) ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
   bool takeNextAndUnlock(RunContext& context, Task& task) ABSL_UNLOCK_FUNCTION(takeLock_);
 
   // ---- submitting.cpp ----
-  LIBPOOL_SLOW_PATH libpool_status_t admit(const libpool_task_t& description, TaskRecord* record,
-                                           libpool_future_t** future);
+  LIBPOOL_SLOW_PATH libpool_status_t admit(libpool_task_t description, TaskRecord* record, libpool_future_t** future);
+
   Step plan(Submission& submission);
   bool carryOutStep(Submission& submission);
 
@@ -156,6 +161,7 @@ class Executor : public PoolIdentity {
   // The submitters' cache line.
   alignas(os::kCacheLine) os::Lock submitLock_;
   SubmitCounts submits_ ABSL_GUARDED_BY(submitLock_);
+  RecordStore::Dispenser dispenser_ ABSL_GUARDED_BY(submitLock_){*records_};
 
   // The workers' cache line, which also holds the queue's head.
   alignas(os::kCacheLine) os::Lock takeLock_ ABSL_ACQUIRED_AFTER(submitLock_);
@@ -164,7 +170,7 @@ class Executor : public PoolIdentity {
 
   // Each of these says which of its functions need which lock.
   IdleWorkers idle_{records_->blocks()};
-  alignas(os::kCacheLine) WorkBoard board_{records_->blocks(), finishes_};
+  alignas(os::kCacheLine) WorkBoard board_{*records_, finishes_};
   Lifecycle lifecycle_;
   WorkerSet workers_{*this, creationOptions_, board_};
   Departures departures_{workers_, launcher_};

@@ -14,33 +14,75 @@ inline LocalWork* ownWorkIn(const PoolIdentity& pool) {
 // The argument fits an ArgumentBuffer.
 inline libpool_status_t Executor::execute(const Callable& callable) {
   LocalWork* own = stealing_ ? ownWorkIn(*this) : nullptr;
-  if (ABSL_PREDICT_TRUE(own != nullptr ? tryQueueLocally(*own, {callable})
-                                       : !byPriority_ && tryQueueAtOnce({callable})))
-    return LIBPOOL_OK;
-  return submit(
-      {.run = callable.run, .call = callable.call, .arg = callable.argument, .arg_size = callable.argumentSize},
-      nullptr);
+  const bool queued = own != nullptr ? tryQueueLocally(*own, {callable}) : !byPriority_ && tryQueueAtOnce({callable});
+  return ABSL_PREDICT_TRUE(queued)
+             ? LIBPOOL_OK
+             : executeSlowly(callable.run, callable.call, callable.argument, callable.argumentSize);
+}
+
+inline libpool_status_t Executor::submit(const libpool_task_t& description, libpool_future_t** future) {
+  LocalWork* own = stealing_ ? ownWorkIn(*this) : nullptr;
+  if (future == nullptr && !byPriority_ && !TaskRecord::isNeededFor(description)) {
+    const Task task{Callable::of(description)};
+    if (ABSL_PREDICT_TRUE(own != nullptr ? tryQueueLocally(*own, task) : tryQueueAtOnce(task))) return LIBPOOL_OK;
+    // Planning may hand the task to another thread, so a copied argument needs a record to lie in.
+    if (description.arg_size == 0) return admit(description, nullptr, nullptr);
+  }
+  const auto* group = reinterpret_cast<const Group*>(description.group);
+  const std::uint32_t references = (future != nullptr ? 1 : 0) + (group != nullptr && group->collects() ? 1 : 0);
+  TaskRecord::Recipe recipe(description, recordTraits_, references);
+  const bool timed = (recipe.traits & TaskRecord::kTimed) != 0;
+  TaskRecord* record = nullptr;
+  const auto create = [&](RecordStore::Dispenser& dispenser) {
+    record = TaskRecord::create(dispenser, description, recipe);
+    if (future != nullptr) *future = reinterpret_cast<libpool_future_t*>(record);
+    return record != nullptr;
+  };
+
+  if (own != nullptr && !timed && ThreadScope::hasStackForSubtask()) {
+    recipe.traits |= TaskRecord::kLocal;
+    if (ABSL_PREDICT_FALSE(!create(own->tasks().records))) return LIBPOOL_NO_MEMORY;
+    return tryQueueLocally(*own, {.record = record}) ? LIBPOOL_OK : admit(description, record, future);
+  }
+  const os::Nanos now = timed ? os::now() : 0;
+  {
+    os::Wake wake;
+    const os::Locked locked(submitLock_);
+    if (ABSL_PREDICT_FALSE(!create(dispenser_))) {
+      if (lifecycle_.running()) return LIBPOOL_NO_MEMORY;
+      submits_.reject();
+      return LIBPOOL_SHUT_DOWN;
+    }
+    os::checkers::release(record->startToken());
+    const bool delayed = (recipe.traits & TaskRecord::kIgnoresCapacity) != 0;
+    // A timed member of a group is planned, so at most one of the last two steps is taken, and none need be undone.
+    if (ABSL_PREDICT_TRUE((delayed || hasPlaceAtOnce()) &&
+                          (!timed || admission_.tryAddTimers(*record, description, now)) &&
+                          (group == nullptr || record->group()->join(*record)))) {
+      submits_.accept();
+      if (!delayed) wake = enqueue({.record = record});
+      return LIBPOOL_OK;
+    }
+  }
+  return admit(description, record, future);
 }
 
 inline bool Executor::tryQueueLocally(LocalWork& own, const Task& task) {
   os::checkers::release(startToken(*this, task));
-  const LocalWork::Pushed pushed = own.offer([this, &own, task] {
-    LocalWork::Tasks& tasks = own.tasks();
-    // Read under the lock that shutdownNow takes before it evicts: it either finds this task, or is seen here.
-    if (ABSL_PREDICT_FALSE(!lifecycle_.running() || !tasks.own.reserve())) return false;
-    if (task.record != nullptr) {
-      task.record->residence().work = &own;
-      if (task.record->is(TaskRecord::kGrouped) && !task.record->group()->join(*task.record)) {
-        task.record->residence().work = nullptr;
-        return false;
-      }
-    }
+  LocalWork::Tasks& tasks = own.tasks();
+  if (task.record != nullptr) task.record->residence().work = &own;
+  const bool biased = own.lockAsOwner();
+  // Read under the lock that shutdownNow takes before it evicts: it either finds this task, or is seen here.
+  const bool accepted = ABSL_PREDICT_TRUE(lifecycle_.running() && tasks.own.reserve()) &&
+                        (!hasTrait(task, TaskRecord::kGrouped) || task.record->group()->join(*task.record));
+  if (ABSL_PREDICT_TRUE(accepted)) {
     tasks.accepted.add(1);
-    tasks.own.push(task);
-    return true;
-  });
-  if (ABSL_PREDICT_FALSE(pushed == LocalWork::Pushed::kYesAndWorkerWanted)) callForThief(true);
-  return pushed != LocalWork::Pushed::kNo;
+    tasks.own.pushWithTrailer(task);
+  } else if (task.record != nullptr) {
+    task.record->residence().work = nullptr;
+  }
+  if (ABSL_PREDICT_FALSE(own.unlockAsOwner(biased)) && accepted) callForThief(true);
+  return accepted;
 }
 
 inline libpool_status_t Executor::join(ThreadScope& scope, Half first, void* firstArgument, Half second,
@@ -63,17 +105,20 @@ inline libpool_status_t Executor::join(ThreadScope& scope, Half first, void* fir
                                                                 : awaitStolenFork(fork, *own, spins_));
 }
 
-// Touches nothing of the pool after the unlock: by then the task may have run, and destroyed the pool.
+// For a plain task. Touches nothing of the pool after the unlock: by then the task may have run, and destroyed the
+// pool.
 inline bool Executor::tryQueueAtOnce(const Task& task) {
   os::checkers::release(startToken(*this, task));
   os::Wake wake;
   const os::Locked locked(submitLock_);
-  if (ABSL_PREDICT_FALSE(!(submits_.fastPathIsOpen() || admission_.reopenFastPath()) || !queue_.reserve()))
-    return false;
-  if (hasTrait(task, TaskRecord::kGrouped) && !task.record->group()->join(*task.record)) return false;
+  if (ABSL_PREDICT_FALSE(!hasPlaceAtOnce())) return false;
   submits_.accept();
   wake = enqueue(task);
   return true;
+}
+
+inline bool Executor::hasPlaceAtOnce() {
+  return (ABSL_PREDICT_TRUE(submits_.fastPathIsOpen()) || admission_.reopenFastPath()) && queue_.reserve();
 }
 
 inline os::Wake Executor::enqueue(const Task& task) {

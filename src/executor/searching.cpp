@@ -24,7 +24,10 @@ bool Executor::awaitTask(RunContext& context, Task& task, FirstTry firstTry) {
     }
     Fork* fork = std::exchange(context.stolenFork, nullptr);
     if (fork == nullptr) return true;
+    const os::Nanos start = spins_ ? os::now() : 0;
     runStolenFork(*fork, *worker.localWork, [&] { runner_.markFree(context); });
+    const os::Nanos gap = spins_ && !context.busy ? worker.spin.gapAfterFork(os::now() - start) : 0;
+    if (gap > 0 && idle_.startSpinning(worker)) os::spinFor(gap);
   }
 }
 
@@ -54,10 +57,11 @@ bool Executor::spinForTask(RunContext& context, Task& task) {
   Worker& worker = *context.worker;
   if (!spins_ || !worker.spin.worthwhile() || !idle_.startSpinning(worker)) return false;
   bool announced = false;
+  if (!worker.spin.runWasLong()) records_->shared().setStreaming(false);
   os::spinFor(worker.spin.nextGap());
   os::spinUntil(SpinAdvisor::kBudget, [&] {
     if (lookForTask(context, task)) return true;
-    worker.spin.streamEnded();
+
     // Only for speed: park announces it in any case.
     if (lifecycle_.idleIsAwaited() && !std::exchange(announced, true)) {
       const os::Locked locked(submitLock_);
@@ -72,6 +76,7 @@ bool Executor::spinForTask(RunContext& context, Task& task) {
 // True when there may be work, and the worker holds a token. False when it has retired.
 bool Executor::park(RunContext& context, bool leavesQueueToOthers) {
   Worker& worker = *context.worker;
+  worker.freedRecords.flush();
   const os::Nanos idleSince = os::now();
   submitLock_.lock();
   if (!stealing_) board_.setActive(*worker.localWork, false);

@@ -50,16 +50,14 @@ bool Executor::getTaskWhileBusy(RunContext& context, Task& task) {
     const bool taken =
         !stopSignal().raised() && queue_.take(task, context.worker->argument, TaskRecord::Phase::kRunning);
     int batch = 0;
-    const auto takeBatch = [&] {
-      Fifo& fromOutside = own.tasks().fromOutside;
-      ArgumentBuffer buffer;
-      for (Task next; batch < kTasksPerBatch && queue_.nextIsPlain() && fromOutside.reserve(); ++batch) {
-        queue_.take(next, buffer, TaskRecord::Phase::kRunning);
-        fromOutside.push(next);
-      }
-      return batch > 0;
-    };
-    const bool workerWanted = taken && own.offer(takeBatch) == LocalWork::Pushed::kYesAndWorkerWanted;
+    Fifo& fromOutside = own.tasks().fromOutside;
+    ArgumentBuffer buffer;
+    const bool biased = own.lockAsOwner();
+    for (Task next; taken && batch < kTasksPerBatch && queue_.nextIsPlain() && fromOutside.reserve(); ++batch) {
+      queue_.take(next, buffer, TaskRecord::Phase::kRunning);
+      fromOutside.push(next);
+    }
+    const bool workerWanted = own.unlockAsOwner(biased) && batch > 0;
     if (taken) finishes_.countUnderTakeLock(1 + batch);  // this worker's own count stands for them from now on
     takeLock_.unlock();
     if (workerWanted) callForThief(true);

@@ -20,35 +20,8 @@ void askPolicy(Submission& submission, const libpool_options_t& options) {
 
 }  // namespace
 
-libpool_status_t Executor::submit(const libpool_task_t& description, libpool_future_t** future) {
-  LocalWork* own = stealing_ ? ownWorkIn(*this) : nullptr;
-  if (future == nullptr && !byPriority_ && !TaskRecord::isNeededFor(description)) {
-    const Task task{Callable::of(description)};
-    if (own != nullptr ? tryQueueLocally(*own, task) : tryQueueAtOnce(task)) return LIBPOOL_OK;
-    // Planning may hand the task to another thread, so a copied argument needs a record to lie in.
-    if (description.arg_size == 0) return admit(description, nullptr, nullptr);
-  }
-  const auto* group = reinterpret_cast<const Group*>(description.group);
-  const std::uint32_t references = (future != nullptr ? 1 : 0) + (group != nullptr && group->collects() ? 1 : 0);
-  TaskRecord* record =
-      TaskRecord::create(*records_, description, recordTraits_ | (own != nullptr ? TaskRecord::kLocal : 0), references);
-  if (ABSL_PREDICT_FALSE(record == nullptr)) {
-    const os::Locked locked(submitLock_);
-    if (lifecycle_.running()) return LIBPOOL_NO_MEMORY;
-    submits_.reject();
-    return LIBPOOL_SHUT_DOWN;
-  }
-  if (future != nullptr) *future = reinterpret_cast<libpool_future_t*>(record);
-  if (!record->is(TaskRecord::kTimed)) {
-    const bool local = own != nullptr && ThreadScope::hasStackForSubtask();
-    if (local ? tryQueueLocally(*own, {.record = record}) : tryQueueAtOnce({.record = record})) return LIBPOOL_OK;
-  } else if (record->is(TaskRecord::kIgnoresCapacity)) {
-    os::checkers::release(record->startToken());
-    const os::Nanos now = os::now();
-    const os::Locked locked(submitLock_);
-    if (admission_.tryAcceptDelayed(*record, description, now)) return LIBPOOL_OK;
-  }
-  return admit(description, record, future);
+libpool_status_t Executor::executeSlowly(libpool_run_fn run, libpool_call_fn call, void* argument, std::size_t size) {
+  return submit({.run = run, .call = call, .arg = argument, .arg_size = size}, nullptr);
 }
 
 libpool_status_t Executor::submitBatch(libpool_task_t description, void* const* arguments, std::size_t count,
@@ -62,7 +35,7 @@ libpool_status_t Executor::submitBatch(libpool_task_t description, void* const* 
       os::Wake wake;
       const os::Locked locked(submitLock_);
       const std::size_t end = next + std::min(count - next, kBatchPerLock);
-      for (; next < end && (submits_.fastPathIsOpen() || admission_.reopenFastPath()) && queue_.reserve(); ++next) {
+      for (; next < end && hasPlaceAtOnce(); ++next) {
         task.callable.argument = arguments[next];
         submits_.accept();
         submits_.dispatch();
@@ -80,7 +53,7 @@ libpool_status_t Executor::submitBatch(libpool_task_t description, void* const* 
   return LIBPOOL_OK;
 }
 
-libpool_status_t Executor::admit(const libpool_task_t& description, TaskRecord* record, libpool_future_t** future) {
+libpool_status_t Executor::admit(libpool_task_t description, TaskRecord* record, libpool_future_t** future) {
   Submission submission(description, record, future != nullptr);
   os::checkers::release(startToken(*this, submission.task));
   const absl::Cleanup undo = [&] {

@@ -131,7 +131,7 @@ void Executor::runWorker(RunContext& context) {
   if (stealing_) context.scope.ownWork = worker.localWork;
   for (Task task = first;; runner_.countAsRunning(context)) {
     runner_.run(context, task);
-    worker.spin.tookTask();
+    if (ABSL_PREDICT_FALSE(worker.spin.tookTask())) records_->shared().setStreaming(true);
     if (!getTask(context, task)) return;
   }
 }
@@ -150,6 +150,7 @@ void Executor::processWorkerExit(RunContext& context) {
     context.scope.ownWork = nullptr;
     drain(evict, LIBPOOL_NO_THREAD);
   }
+  worker.freedRecords.flush();
   // Still as a runner: a successor may be waiting for this index, so a task that the hook waits for must run here.
   callIfSet(creationOptions_.on_worker_exit, creationOptions_.context);
   if (worker.retired) return;

@@ -59,7 +59,7 @@ class BiasedLock {
 
  private:
   Atomic<bool> inside_{false};
-  Atomic<bool> biased_{false};  // written under lock_
+  alignas(8) Atomic<bool> biased_{false};  // written under lock_; apart, or its load would wait for the store above
   Lock lock_;
   unsigned undisturbedUses_ = 0;  // guarded by lock_
 };

@@ -14,13 +14,13 @@ namespace libpool::os::checkers {
 // Defined for each system, and by the simulator.
 namespace detail {
 [[gnu::visibility("hidden")]] extern bool present;  // written once, while the library is loaded
-[[gnu::cold, gnu::noinline]] void release(const void* token);
-[[gnu::cold, gnu::noinline]] void acquire(const void* token);
-[[gnu::cold, gnu::noinline]] void forget(const void* token);
-[[gnu::cold, gnu::noinline]] void setObserved(bool observed);
-[[gnu::cold, gnu::noinline]] void checkInUse(const void* memory, std::size_t bytes);
-[[gnu::cold, gnu::noinline]] void ignoreRaces(const void* memory, std::size_t bytes);
-[[gnu::cold, gnu::noinline]] void setPoisoned(void* memory, std::size_t bytes, bool poisoned);
+[[gnu::noinline]] void release(const void* token);
+[[gnu::noinline]] void acquire(const void* token);
+[[gnu::noinline]] void forget(const void* token);
+[[gnu::noinline]] void setObserved(bool observed);
+[[gnu::noinline]] void checkInUse(const void* memory, std::size_t bytes);
+[[gnu::noinline]] void ignoreRaces(const void* memory, std::size_t bytes);
+[[gnu::noinline]] void setPoisoned(void* memory, std::size_t bytes, bool poisoned);
 }  // namespace detail
 
 inline bool present() { return ABSL_PREDICT_FALSE(detail::present); }

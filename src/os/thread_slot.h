@@ -11,7 +11,7 @@ namespace libpool::os::thread_slot {
 void release();
 
 // Null if this thread has set none. Needs no hold.
-LIBPOOL_FAST_PATH void* get();
+void* get();
 
 // Needs a hold. Works with no memory left, for up to 256 threads at a time.
 LIBPOOL_FAST_PATH void set(void* value);

@@ -42,19 +42,15 @@ class Fifo {
   [[nodiscard]] bool reserve() { return ABSL_PREDICT_TRUE(tail_ <= tailLimit_) || grow(); }
 
   void push(const Task& task) {
-    if (!twoEnded_ && tailLimit_ - tail_ > kPrefetchSlots) {
-      for (std::size_t line = 0; line <= task.callable.argumentSize; line += 64)
-        os::prefetchForWrite(reinterpret_cast<char*>(tail_ + kPrefetchSlots) + line);
+    if (tailLimit_ - tail_ > kPrefetchSlots) {
+      auto* ahead = reinterpret_cast<char*>(tail_ + kPrefetchSlots);
+      for (std::size_t line = 0; line <= task.callable.argumentSize; line += 64) os::prefetchForWrite(ahead + line);
     }
-    pushed_.add(1);  // first, so that size() never sees the entry leave before it came
-    Slot* slot = tail_;
-    Slot* next = slot;
-    const std::uintptr_t first = entry::write(*tailSegment_, next, task, twoEnded_);
-    Slot::fill(next, Slot::kEmpty, nullptr);
-    tail_ = next;
-    // Release: publishes the entry.
-    slot->first.store(first, std::memory_order_release);
+    append(task, twoEnded_);
   }
+
+  // As push, for a two-ended queue whose tail is in the cache.
+  void pushWithTrailer(const Task& task) { append(task, true); }
 
   // ---- The head ----
 
@@ -123,6 +119,17 @@ class Fifo {
 
   static constexpr std::ptrdiff_t kPrefetchSlots = 64;
   static constexpr std::ptrdiff_t kPrefetchRecords = 12;
+
+  void append(const Task& task, bool withTrailer) {
+    pushed_.add(1);  // first, so that size() never sees the entry leave before it came
+    Slot* slot = tail_;
+    Slot* next = slot;
+    const std::uintptr_t first = entry::write(*tailSegment_, next, task, withTrailer);
+    Slot::fill(next, Slot::kEmpty, nullptr);
+    tail_ = next;
+    // Release: publishes the entry.
+    slot->first.store(first, std::memory_order_release);
+  }
 
   // The next records were written on another CPU, or long ago.
   void prefetchRecords() {

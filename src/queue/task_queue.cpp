@@ -28,7 +28,7 @@ void TaskQueue::sortInbox() {
 }
 
 TaskRecord* TaskQueue::takeByPriority() {
-  sortInbox();
+  if (fifo_.mayHaveNext()) sortInbox();
   TaskRecord* record = levels_.first();
   TaskRecord* other = levelsIgnoringCapacity_.first();
   if (record == nullptr || (other != nullptr && goesBefore(*other, *record))) record = other;

@@ -15,7 +15,7 @@ namespace libpool {
 
 class TaskQueue {
  public:
-  TaskQueue(os::BlockStock& blocks, bool byPriority) : byPriority_(byPriority), fifo_(blocks) {}
+  TaskQueue(os::BlockStock& blocks, bool byPriority) : fifo_(blocks), byPriority_(byPriority) {}
 
   [[nodiscard]] bool initialize() { return fifo_.initialize(); }
 
@@ -85,12 +85,13 @@ class TaskQueue {
     if (ABSL_PREDICT_FALSE(record.is(TaskRecord::kIgnoresCapacity))) ignoringCapacity_.addShared(change);
   }
 
-  LIBPOOL_SLOW_PATH void sortInbox();
-  LIBPOOL_SLOW_PATH TaskRecord* takeByPriority();
+  LIBPOOL_FAST_PATH void sortInbox();
+  LIBPOOL_FAST_PATH TaskRecord* takeByPriority();
   TaskRecord* findVictimByPriority(std::uint64_t spared);
 
-  const bool byPriority_;
   Fifo fifo_;
+  const bool byPriority_;  // read by both sides, and so on no line that either writes
+  os::Padding beforeLevels_;
 
   // Guarded by the take lock.
   PriorityLevels levels_;

@@ -56,7 +56,9 @@ void TaskRunner::publish(RunContext& context, TaskRecord& record, Result result)
   }
   const libpool_status_t outcome = result.outcome;
   Group* group = record.group();
-  const TaskRecord::Seal seal = record.seal(outcome, result.error, std::move(result.message));
+  TaskRecord::Seal seal = outcome == LIBPOOL_OK ? record.sealIfAbandoned() : TaskRecord::Seal{};
+  const bool sealed = !seal.abandoned;
+  if (sealed) seal = record.seal(outcome, result.error, std::move(result.message));
   if (outcome == LIBPOOL_ABORTED && seal.abandoned && seal.done.call == nullptr && group == nullptr) {
     complainOfAbort(record.message());
   }
@@ -66,13 +68,13 @@ void TaskRunner::publish(RunContext& context, TaskRecord& record, Result result)
     os::Wake wake;
     // The worker is free first: a waiter may submit to a hand-off queue the moment it hears.
     const auto end = [&] {
-      if (seal.done.call == nullptr) markFree(context);
-      wake = record.publish();
+      if (seal.done.call == nullptr && (sealed || group != nullptr)) markFree(context);
+      if (sealed) wake = record.publish();
     };
-    const bool uncollected = group != nullptr && group->leave(record, end);
+    const bool uncollected = group != nullptr && group->leave(record, outcome, end);
     if (group == nullptr) end();
     wake.fire();
-    if (seal.abandoned) record.free();
+    if (seal.abandoned) record.free(context.worker != nullptr ? &context.worker->freedRecords : nullptr);
     const absl::Cleanup tellCheckers = [&] { tellCheckersOfEnd(context); };
     tryFinally([&] { callIfSet(seal.done.call, seal.done.context, outcome); },
                [&] {

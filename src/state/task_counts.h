@@ -25,9 +25,10 @@ class FinishCounts {
   // For a task that leaves a worker's own queue, where it had no count of its own, without being finished.
   void countOneMoreInFlight() { early_.addShared(-1); }
 
-  [[nodiscard]] std::uint64_t total() const {
+  // Can be below zero, after countOneMoreInFlight.
+  [[nodiscard]] std::int64_t total() const {
     const std::uint64_t underTakeLock = underTakeLock_.read();  // first: it may follow a countOneMoreInFlight
-    return underTakeLock + early_.read();
+    return static_cast<std::int64_t>(underTakeLock + early_.read());
   }
 
  private:
@@ -76,9 +77,9 @@ class SubmitCounts {
   void takeBack() { --dispatched_; }
   // Never too low.
   [[nodiscard]] std::uint64_t inFlight(const FinishCounts& finishes) const {
-    const std::uint64_t finished = finishes.total();
+    const std::int64_t finished = finishes.total();
     assert(finished <= dispatched_);
-    return dispatched_ - finished;
+    return static_cast<std::uint64_t>(dispatched_ - finished);
   }
 
   void beginOnCallerThread() { ++begunOnCallerThreads_; }
@@ -95,9 +96,9 @@ class SubmitCounts {
   // so that a submit need not read the workers' cache line. Whoever changes what it depends on closes it.
   [[nodiscard]] bool fastPathIsOpen() const { return dispatched_ < fastPathEnd_; }
   void openFastPath(const FinishCounts& finishes, std::uint64_t mostInFlight) {
-    fastPathEnd_ = finishes.total() + mostInFlight;
+    fastPathEnd_ = finishes.total() + static_cast<std::int64_t>(mostInFlight);
   }
-  void closeFastPath() { fastPathEnd_ = 0; }
+  void closeFastPath() { fastPathEnd_ = INT64_MIN; }
 
   void addTo(libpool_stats_t& stats) const {
     stats.accepted += accepted_;
@@ -107,8 +108,8 @@ class SubmitCounts {
   }
 
  private:
-  std::uint64_t dispatched_ = 0;
-  std::uint64_t fastPathEnd_ = 0;
+  std::int64_t dispatched_ = 0;
+  std::int64_t fastPathEnd_ = INT64_MIN;
   std::uint64_t accepted_ = 0;
   std::uint64_t begunOnCallerThreads_ = 0;
   std::uint64_t rejected_ = 0;

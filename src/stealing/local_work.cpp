@@ -6,9 +6,9 @@ LocalWork::~LocalWork() {
   if (Tasks* tasks = tasks_.load(std::memory_order_relaxed)) os::destroy(tasks);
 }
 
-bool LocalWork::prepareForTasks(os::BlockStock& blocks) {
+bool LocalWork::prepareForTasks(RecordStore& store) {
   if (tasks_.load(std::memory_order_relaxed) != nullptr) return true;
-  auto* tasks = os::create<Tasks>(blocks);
+  auto* tasks = os::create<Tasks>(store);
   if (tasks != nullptr && tasks->own.initialize() && tasks->fromOutside.initialize()) {
     // Release: thieves look at the sizes with no lock.
     tasks_.store(tasks, std::memory_order_release);
@@ -23,33 +23,26 @@ void LocalWork::addTo(libpool_stats_t& stats) const {
   if (const Tasks* tasks = tasks_.load(std::memory_order_acquire)) stats.accepted += tasks->accepted.read();
 }
 
-void LocalWork::unlockShared() {
-  lock_.unlockShared([&] { return !watched_ && !workerWanted_.load(std::memory_order_relaxed); });
-}
+void LocalWork::lockShared() { lock_.lockShared(); }
 
-LocalWork::Pushed LocalWork::offerShared(absl::FunctionRef<bool()> push) {
-  lock_.lockShared();
-  const bool pushed = push();
+bool LocalWork::unlockShared() {
   const bool wanted = workerWanted_.load(std::memory_order_relaxed);
-  unlockShared();
-  if (!pushed) return Pushed::kNo;
-  return wanted ? Pushed::kYesAndWorkerWanted : Pushed::kYes;
+  lock_.unlockShared([&] { return !watched_ && !workerWanted_.load(std::memory_order_relaxed); });
+  return wanted;
 }
 
 bool LocalWork::pushForkShared(Fork& fork) {
   os::checkers::ignoreRaces(&fork, sizeof fork);
   os::checkers::release(&forks_);
   os::Wake wake;
-  lock_.lockShared();
+  lockShared();
   forks_.push(fork);
   if (std::exchange(watched_, false)) wake = changed_.notifyAll();
-  const bool wanted = workerWanted_.load(std::memory_order_relaxed);
-  unlockShared();
-  return wanted;
+  return unlockShared();
 }
 
 bool LocalWork::popForkShared(Fork& fork) {
-  lock_.lockShared();
+  lockShared();
   const bool kept = forks_.pop(fork);
   unlockShared();
   return kept;
@@ -58,7 +51,7 @@ bool LocalWork::popForkShared(Fork& fork) {
 void LocalWork::completeFork(Fork& fork, libpool_status_t status) {
   os::checkers::release(&changed_);
   os::Wake wake;
-  lock_.lockShared();
+  lockShared();
   // Release: what the fork wrote.
   fork.theft().status.store(status, std::memory_order_release);
   if (std::exchange(watched_, false)) wake = changed_.notifyAll();

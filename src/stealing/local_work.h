@@ -11,7 +11,6 @@
 //   the pool outlives the claim.
 #pragma once
 
-#include "absl/functional/function_ref.h"
 #include "os/biased_lock.h"
 #include "queue/fifo.h"
 #include "state/task_counts.h"
@@ -29,14 +28,13 @@ struct Loot {
 
 class alignas(os::kCacheLine) LocalWork {
  public:
-  enum class Pushed { kNo, kYes, kYesAndWorkerWanted };
-
   struct Tasks {
-    explicit Tasks(os::BlockStock& blocks) : own(blocks, true), fromOutside(blocks) {}
+    explicit Tasks(RecordStore& store) : own(store.blocks(), true), fromOutside(store.blocks()), records(store) {}
 
     os::Counter accepted;
-    Fifo own;          // submitted by this worker's tasks
-    Fifo fromOutside;  // a batch of plain tasks from the pool's queue
+    Fifo own;                        // submitted by this worker's tasks
+    Fifo fromOutside;                // a batch of plain tasks from the pool's queue
+    RecordStore::Dispenser records;  // the owner's, and needs no lock
   };
 
   LocalWork(const os::Atomic<bool>& workerWanted, FinishCounts& finishes)
@@ -46,7 +44,7 @@ class alignas(os::kCacheLine) LocalWork {
   ~LocalWork();
 
   // Makes it able to hold tasks. False on exhaustion.
-  [[nodiscard]] bool prepareForTasks(os::BlockStock& blocks);
+  [[nodiscard]] bool prepareForTasks(RecordStore& store);
 
   // ---- With no lock, and so only hints to anyone but the owner ----
 
@@ -60,16 +58,21 @@ class alignas(os::kCacheLine) LocalWork {
 
   // ---- For the owner ----
 
-  // Calls `push`, which says whether it added anything, under the lock.
-  template <typename Push>
-  Pushed offer(const Push& push) {
-    if (ABSL_PREDICT_FALSE(!lock_.tryEnterBiased())) return offerShared(push);
-    const bool pushed = push();
-    lock_.leaveBiased();
-    return pushed ? Pushed::kYes : Pushed::kNo;
+  // Takes the lock, and says whether it is biased, which unlockAsOwner needs to know.
+  [[nodiscard]] bool lockAsOwner() {
+    if (ABSL_PREDICT_TRUE(lock_.tryEnterBiased())) return true;
+    lockShared();
+    return false;
   }
 
-  // For use inside `offer`.
+  // True if the caller must call for a worker, provided that it has pushed something.
+  bool unlockAsOwner(bool biased) {
+    if (ABSL_PREDICT_FALSE(!biased)) return unlockShared();
+    lock_.leaveBiased();
+    return false;
+  }
+
+  // The queues may be changed only between those two.
   [[nodiscard]] Tasks& tasks() const { return *tasks_.load(std::memory_order_relaxed); }
 
   // True if the caller must call for a worker.
@@ -90,15 +93,14 @@ class alignas(os::kCacheLine) LocalWork {
 
   // Takes its own newest task, or else the oldest from outside; or those first. Takes nothing once `stop` is raised.
   bool takeTask(Task& task, ArgumentBuffer& buffer, const StopSignal& stop, bool outsideFirst) {
-    const bool biased = lock_.tryEnterBiased();
-    if (ABSL_PREDICT_FALSE(!biased)) lock_.lockShared();
+    const bool biased = lockAsOwner();
     Tasks& held = tasks();
     // Read under the lock that shutdownNow takes before it evicts: no task starts after that.
     const bool taken = !stop.raised() && ((outsideFirst && held.fromOutside.take(task, buffer)) ||
                                           claimFirst(task, TaskRecord::Phase::kRunning,
                                                      [&] { return held.own.takeNewest(task, buffer); }) ||
                                           held.fromOutside.take(task, buffer));
-    ABSL_PREDICT_TRUE(biased) ? lock_.leaveBiased() : unlockShared();
+    unlockAsOwner(biased);
     return taken;
   }
 
@@ -144,10 +146,11 @@ class alignas(os::kCacheLine) LocalWork {
   }
 
   bool takeOldest(Task& task, ArgumentBuffer& buffer);
-  LIBPOOL_SLOW_PATH Pushed offerShared(absl::FunctionRef<bool()> push);
+  LIBPOOL_SLOW_PATH void lockShared();
   LIBPOOL_SLOW_PATH bool pushForkShared(Fork& fork);
   LIBPOOL_SLOW_PATH bool popForkShared(Fork& fork);
-  LIBPOOL_SLOW_PATH void unlockShared();
+  // True if a worker is wanted.
+  LIBPOOL_SLOW_PATH bool unlockShared();
 
   os::BiasedLock lock_;
   os::Atomic<Tasks*> tasks_{nullptr};  // set once

@@ -27,7 +27,7 @@ LocalWork* WorkBoard::borrow(bool forTasks) {
     first_.store(added, std::memory_order_release);
     unused_.pushFront(added->boardLink_);
   }
-  return !forTasks || unused_.front()->prepareForTasks(blocks_) ? unused_.popFront() : nullptr;
+  return !forTasks || unused_.front()->prepareForTasks(store_) ? unused_.popFront() : nullptr;
 }
 
 void WorkBoard::giveBack(LocalWork& work) {

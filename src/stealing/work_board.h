@@ -20,7 +20,7 @@ namespace libpool {
 
 class WorkBoard {
  public:
-  WorkBoard(os::BlockStock& blocks, FinishCounts& finishes) : blocks_(blocks), finishes_(finishes) {}
+  WorkBoard(RecordStore& store, FinishCounts& finishes) : store_(store), finishes_(finishes) {}
   WorkBoard(const WorkBoard&) = delete;
   WorkBoard& operator=(const WorkBoard&) = delete;
   ~WorkBoard();
@@ -52,7 +52,7 @@ class WorkBoard {
   void addTo(libpool_stats_t& stats) const;
 
  private:
-  os::BlockStock& blocks_;
+  RecordStore& store_;
   FinishCounts& finishes_;
   // Written under the submit lock.
   os::Atomic<LocalWork*> first_{nullptr};

@@ -100,20 +100,24 @@ void Group::offer(TaskRecord& record) {
   notifyOfArrival();
 }
 
-bool Group::leave(TaskRecord& record, absl::FunctionRef<void()> publish) {
+bool Group::leave(TaskRecord& record, libpool_status_t outcome, absl::FunctionRef<void()> publish) {
   lock_.lock();
   detach(record);
   ++left_;
   os::checkers::release(this);
-  noteOutcome(record.outcome());
+  noteOutcome(outcome);
   const bool uncollected = collects_ && released_;
   if (collects_ && !released_) {
     ended_.pushBack(record.membership().link);
     readyFlag_.set(true);
   }
   publish();
-  const Wakes wakes = waiters_ > 0 && (collects_ || empty()) ? notifyOfLeaving() : Wakes();
-  unlockOrFree();
+  if (waiters_ > 0 && (collects_ || empty())) {
+    const Wakes wakes = notifyOfLeaving();
+    unlockOrFree();
+  } else {
+    unlockOrFree();
+  }
   return uncollected;
 }
 

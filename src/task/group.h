@@ -41,7 +41,7 @@ class Group {
   // Before a member that has not succeeded leaves. May call users' code, so the caller holds no lock.
   void reactTo(libpool_status_t outcome);
   // `publish` ends the task. True if the caller must release the reference that nobody is left to collect.
-  [[nodiscard]] bool leave(TaskRecord& record, absl::FunctionRef<void()> publish);
+  [[nodiscard]] bool leave(TaskRecord& record, libpool_status_t outcome, absl::FunctionRef<void()> publish);
 
   // ---- For the handle ----
 

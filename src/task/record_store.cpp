@@ -14,40 +14,42 @@ std::uint32_t recordsOut(std::uint32_t word) { return (word & ~kActive) / kOneOu
 
 }  // namespace
 
-bool RecordStore::restock(Shelf& shelf, std::size_t bytes) {
-  deactivate(shelf);
+bool RecordStore::restock(Supply& supply, std::size_t bytes) {
+  const os::Locked locked(lock_);
+  Shelf& shelf = shelves_[indexOf(bytes)];
+  deactivate(supply);
   // One or two sparse slabs are usually just about to empty, and a whole slab is faster to hand out.
   Link<Slab>& end = shelf.sparse.end();
   const bool manySparse = &end.next().next() != &end && &end.next().next().next() != &end;
   const os::Block block = manySparse ? os::Block{} : blocks_.obtain(shelf.slabs * os::BlockStock::kSmall);
-  shelf.fresh = block.memory != nullptr;
-  if (shelf.fresh) {
-    const std::size_t first =
-        kHeaderBytes - reinterpret_cast<std::uintptr_t>(block.memory) % kRecordAlignment / kUnit * kUnit;
-    shelf.next = static_cast<Offset>(first / kUnit);
-    shelf.left = static_cast<std::uint16_t>((block.bytes - first) / bytes);
-    shelf.active = new (block.memory)
-        Slab{origin_, *this, static_cast<std::uint32_t>(block.bytes), static_cast<std::uint16_t>(bytes), shelf.left};
-    shelf.active->word.store(kActive + shelf.left * kOneOut, std::memory_order_relaxed);
+  supply.fresh = block.memory != nullptr;
+  if (supply.fresh) {
+    // The heap aligns blocks to a unit.
+    const std::size_t first = kHeaderBytes - reinterpret_cast<std::uintptr_t>(block.memory) % kRecordAlignment;
+    supply.next = static_cast<Offset>(first / kUnit);
+    supply.left = static_cast<std::uint16_t>((block.bytes - first) / bytes);
+    supply.slab = new (block.memory)
+        Slab{origin_, *this, static_cast<std::uint32_t>(block.bytes), static_cast<std::uint16_t>(bytes), supply.left};
+    supply.slab->word.store(kActive + supply.left * kOneOut, std::memory_order_relaxed);
     ++slabs_;
     ++shelf.slabs;
     return true;
   }
-  shelf.active = shelf.sparse.popFront();
-  if (shelf.active == nullptr) return false;
+  supply.slab = shelf.sparse.popFront();
+  if (supply.slab == nullptr) return false;
   // Acquire: the returned records' last uses, and their chain.
   const std::uint32_t word =
-      shelf.active->word.exchange(kActive + shelf.active->capacity * kOneOut, std::memory_order_acquire);
-  shelf.next = static_cast<Offset>(word);
-  shelf.left = static_cast<std::uint16_t>(shelf.active->capacity - recordsOut(word));
+      supply.slab->word.exchange(kActive + supply.slab->capacity * kOneOut, std::memory_order_acquire);
+  supply.next = static_cast<Offset>(word);
+  supply.left = static_cast<std::uint16_t>(supply.slab->capacity - recordsOut(word));
   return true;
 }
 
-// What is left on the shelf does not join the chain, so there must be nothing left unless the store is closed.
-void RecordStore::deactivate(Shelf& shelf) {
-  Slab* slab = std::exchange(shelf.active, nullptr);
+// What is left of the supply does not join the slab's chain, so there must be none unless the pool is going.
+void RecordStore::deactivate(Supply& supply) {
+  Slab* slab = std::exchange(supply.slab, nullptr);
   if (slab == nullptr) return;
-  slab->word.fetch_sub(kActive + std::exchange(shelf.left, 0) * kOneOut, std::memory_order_acq_rel);
+  slab->word.fetch_sub(kActive + std::exchange(supply.left, 0) * kOneOut, std::memory_order_acq_rel);
   classify(*slab);
 }
 
@@ -57,44 +59,58 @@ void RecordStore::classify(Slab& slab) {
   if (recordsOut(word) == 0) {
     slab.sparseLink.unlink();
     --slabs_;
-    --shelfOf(slab.recordBytes).slabs;
+    --shelves_[indexOf(slab.recordBytes)].slabs;
     os::checkers::setPoisoned(&slab, slab.blockBytes, false);
     blocks_.recycle({&slab, slab.blockBytes});
   } else if (recordsOut(word) <= slab.capacity / 2U && !slab.sparseLink.linked()) {
-    shelfOf(slab.recordBytes).sparse.pushBack(slab.sparseLink);
+    shelves_[indexOf(slab.recordBytes)].sparse.pushBack(slab.sparseLink);
   }
 }
 
-bool RecordStore::giveBack(Slab& slab, Place place, bool locked) {
-  const std::uint32_t half = slab.capacity / 2U;  // read first: once the record is back, the slab may go
+bool RecordStore::tryGiveBack(const Chain& chain, bool locked) {
+  Slab& slab = *chain.slab;
+  const std::uint32_t half = slab.capacity / 2U;  // read first: once the records are back, the slab may go
   std::uint32_t old = slab.word.load(std::memory_order_relaxed);
   do {
-    const std::uint32_t left = recordsOut(old) - 1;
-    if (!locked && (old & kActive) == 0 && (left == 0 || left == half)) return false;
-    new (place.memory) Offset(static_cast<Offset>(old));
-    // Release: pairs with whoever hands the record out again, or recycles the slab.
-  } while (!slab.word.compare_exchange_weak(old, (old - kOneOut) / kOneOut * kOneOut + place.offset,
+    const std::uint32_t left = recordsOut(old) - chain.length;
+    if (!locked && (old & kActive) == 0 && (left == 0 || (left <= half && recordsOut(old) > half))) return false;
+    new (slab.at(chain.last)) Offset(static_cast<Offset>(old));
+    // Release: pairs with whoever hands the records out again, or recycles the slab.
+  } while (!slab.word.compare_exchange_weak(old, (old / kOneOut - chain.length) * kOneOut + chain.first,
                                             std::memory_order_release, std::memory_order_relaxed));
   return true;
 }
 
-void RecordStore::free(Place place) {
-  Slab& slab = slabOf(place.memory, place.offset);
-  os::checkers::setPoisoned(static_cast<char*>(place.memory) + sizeof(void*), slab.recordBytes - sizeof(void*), true);
-  if (ABSL_PREDICT_FALSE(!giveBack(slab, place, false))) slab.store.freeUnderLock(slab, place);
+void RecordStore::giveBack(const Chain& chain) {
+  if (ABSL_PREDICT_FALSE(!tryGiveBack(chain, false))) chain.slab->store.giveBackUnderLock(chain);
 }
 
-void RecordStore::freeUnderLock(Slab& slab, Place place) {
+void RecordStore::free(Place place) {
+  Slab& slab = slabOf(place.memory, place.offset);
+  poison(slab, place);
+  giveBack({&slab, place.offset, place.offset, 1});
+}
+
+void RecordStore::giveBackUnderLock(Chain chain) {
   lock_.lock();
-  giveBack(slab, place, true);
-  classify(slab);
+  tryGiveBack(chain, true);
+  classify(*chain.slab);
   unlockOrFree();
+}
+
+void RecordStore::Returns::flush() {
+  if (chain_.slab != nullptr) giveBack(std::exchange(chain_, {}));
+}
+
+RecordStore::Dispenser::~Dispenser() {
+  const os::Locked locked(store_.lock_);
+  for (Supply& supply : supplies_) store_.deactivate(supply);
 }
 
 void RecordStore::close() {
   lock_.lock();
   closed_ = true;
-  for (Shelf& shelf : shelves_) deactivate(shelf);
+
   unlockOrFree();
 }
 

@@ -1,7 +1,7 @@
 // The memory of one pool's task records. A record is often made on one thread and freed on another, which is the
 // heap's worst case, so records are cut from slabs, each of one size.
 //
-// A slab is active (records are handed out from it), then full, then sparse once half of them are back, and is
+// A slab is active (one Dispenser hands out its records), then full, then sparse once half of them are back, and is
 // recycled when all are. A sparse slab can become active again. Freeing takes no lock unless it changes that state.
 // Futures outlive their pool, so the store frees itself once it is closed and its last slab has gone.
 #pragma once
@@ -37,8 +37,13 @@ class RecordStore {
 
   // What a pool's futures may use after the pool has gone.
   struct Shared {
+    void setStreaming(bool now) {
+      if (streaming.load(std::memory_order_relaxed) != now) streaming.store(now, std::memory_order_relaxed);
+    }
+
     os::BackOff waitersSpin;
-    os::Atomic<bool> closing{false};  // the pool is shut down or being destroyed
+    os::Atomic<bool> streaming{false};  // a hint: workers are going through a long run of tasks
+    os::Atomic<bool> closing{false};    // the pool is shut down or being destroyed
     // A pool takes this lock before it is freed. So a thread that holds it, and sees a task still waiting, may use the
     // pool.
     os::Lock poolExists;
@@ -61,22 +66,8 @@ class RecordStore {
   // Before the first record.
   void setPool(PoolIdentity& pool) { origin_.pool = &pool; }
 
-  // `bytes` is a multiple of the unit.
-  Place allocate(std::size_t bytes) {
-    Shelf& shelf = shelfOf(bytes);
-    const os::Locked locked(lock_);
-    if (ABSL_PREDICT_FALSE(shelf.left == 0) && !restock(shelf, bytes)) return {};
-    --shelf.left;
-    const Offset offset = shelf.next;
-    char* memory = shelf.active->at(offset);
-    if (shelf.left > kPrefetchRecords) {
-      for (std::size_t line = 0; line < bytes; line += 64)
-        os::prefetchForWrite(memory + kPrefetchRecords * bytes + line);
-    }
-    shelf.next = shelf.fresh ? static_cast<Offset>(offset + bytes / kUnit) : *reinterpret_cast<Offset*>(memory);
-    os::checkers::setPoisoned(memory, bytes, false);
-    return {memory, offset};
-  }
+  class Dispenser;
+  class Returns;
 
   static void free(Place place);
 
@@ -85,11 +76,11 @@ class RecordStore {
   // For the pool's other structures too, which give their blocks back before `close`.
   os::BlockStock& blocks() { return blocks_; }
 
-  // The pool is going; nothing more is allocated.
+  // The pool is going, and its dispensers have gone.
   void close();
 
  private:
-  static constexpr std::size_t kPrefetchRecords = 8;
+  static constexpr std::size_t kSizes = (kLargest - kSmallest) / kUnit + 1;
 
   struct Slab {
     char* at(Offset offset) { return reinterpret_cast<char*>(this) + offset * kUnit; }
@@ -105,39 +96,107 @@ class RecordStore {
     os::Atomic<std::uint32_t> word{0};
   };
 
-  // The slabs of one size. Guarded by lock_.
-  struct Shelf {
-    Slab* active = nullptr;
+  // What is left of an active slab.
+  struct Supply {
+    Slab* slab = nullptr;
     Offset next = 0;
     std::uint16_t left = 0;
     bool fresh = false;  // `next` walks the slab, not a chain of returned records
+  };
+
+  // Records of one slab that go back together. Each but the last holds the offset of the next.
+  struct Chain {
+    Slab* slab = nullptr;
+    Offset first = 0;
+    Offset last = 0;
+    std::uint32_t length = 0;
+  };
+
+  // The slabs of one size.
+  struct Shelf {
     List<Slab> sparse;
     std::size_t slabs = 0;
   };
 
-  Shelf& shelfOf(std::size_t bytes) { return shelves_[(bytes - kSmallest) / kUnit]; }
+  static std::size_t indexOf(std::size_t bytes) { return (bytes - kSmallest) / kUnit; }
+  static void poison(Slab& slab, Place place) {
+    os::checkers::setPoisoned(static_cast<char*>(place.memory) + sizeof(void*), slab.recordBytes - sizeof(void*), true);
+  }
 
   static Slab& slabOf(const void* memory, Offset offset) {
     return *reinterpret_cast<Slab*>(const_cast<char*>(static_cast<const char*>(memory)) - offset * kUnit);
   }
 
-  LIBPOOL_SLOW_PATH bool restock(Shelf& shelf, std::size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
-  void deactivate(Shelf& shelf) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
+  LIBPOOL_SLOW_PATH bool restock(Supply& supply, std::size_t bytes);
+  void deactivate(Supply& supply) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
+  static void giveBack(const Chain& chain);
   // False, with nothing done, if that would change the slab's state and the caller has not taken the lock.
-  static bool giveBack(Slab& slab, Place place, bool locked);
+  static bool tryGiveBack(const Chain& chain, bool locked);
   // Files an inactive slab as its count says.
   void classify(Slab& slab) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock_);
-  LIBPOOL_SLOW_PATH void freeUnderLock(Slab& slab, Place place);
+  LIBPOOL_SLOW_PATH void giveBackUnderLock(Chain chain);
   // Unlocks, and frees the store if it is closed and has no slab left.
   void unlockOrFree() ABSL_UNLOCK_FUNCTION(lock_);
 
   alignas(os::kCacheLine) os::Lock lock_;
-  std::array<Shelf, (kLargest - kSmallest) / kUnit + 1> shelves_;
+  std::array<Shelf, kSizes> shelves_ ABSL_GUARDED_BY(lock_);
   std::size_t slabs_ ABSL_GUARDED_BY(lock_) = 0;
   bool closed_ ABSL_GUARDED_BY(lock_) = false;
   alignas(os::kCacheLine) Shared shared_;
   Origin origin_{nullptr, os::ProcessStamp::current(), &shared_};
   alignas(os::kCacheLine) os::BlockStock blocks_;
+};
+
+// Hands out records with no lock of its own, and so serves one thread at a time.
+class RecordStore::Dispenser {
+ public:
+  explicit Dispenser(RecordStore& store) : store_(store) {}
+  Dispenser(const Dispenser&) = delete;
+  Dispenser& operator=(const Dispenser&) = delete;
+  ~Dispenser();
+
+  // `bytes` is a multiple of the unit.
+  Place allocate(std::size_t bytes) {
+    Supply& supply = supplies_[indexOf(bytes)];
+    if (ABSL_PREDICT_FALSE(supply.left == 0) && !store_.restock(supply, bytes)) return {};
+    --supply.left;
+    const Offset offset = supply.next;
+    char* memory = supply.slab->at(offset);
+    if (supply.left > kPrefetchRecords) {
+      for (std::size_t line = 0; line < bytes; line += 64)
+        os::prefetchForWrite(memory + kPrefetchRecords * bytes + line);
+    }
+    supply.next = supply.fresh ? static_cast<Offset>(offset + bytes / kUnit) : *reinterpret_cast<Offset*>(memory);
+    os::checkers::setPoisoned(memory, bytes, false);
+    return {memory, offset};
+  }
+
+ private:
+  static constexpr std::size_t kPrefetchRecords = 16;
+
+  RecordStore& store_;
+  std::array<Supply, kSizes> supplies_;
+};
+
+// Frees records for one thread, a run from the same slab in one atomic step. Until `flush` it may keep that slab in
+// use.
+class RecordStore::Returns {
+ public:
+  void add(Place place) {
+    Slab& slab = slabOf(place.memory, place.offset);
+    if (ABSL_PREDICT_FALSE(&slab != chain_.slab)) {
+      flush();
+      chain_ = {.slab = &slab, .last = place.offset};
+    }
+    poison(slab, place);
+    new (place.memory) Offset(std::exchange(chain_.first, place.offset));
+    ++chain_.length;
+  }
+
+  LIBPOOL_SLOW_PATH void flush();
+
+ private:
+  Chain chain_;
 };
 
 }  // namespace libpool

@@ -8,9 +8,18 @@
 
 namespace libpool {
 
-TaskRecord* TaskRecord::create(RecordStore& store, const libpool_task_t& description, unsigned traits,
-                               std::uint32_t references) {
-  static_assert(sizeWith(~0U) + ArgumentBuffer::kBytes <= RecordStore::kLargest);
+namespace {
+
+constexpr os::Nanos kLeadForWorkers = 3 * os::kMicrosecond;
+
+void* alignedToUnit(void* memory) {
+  return static_cast<char*>(memory) + -reinterpret_cast<std::uintptr_t>(memory) % RecordStore::kUnit;
+}
+
+}  // namespace
+
+TaskRecord::Recipe::Recipe(const libpool_task_t& description, unsigned extraTraits, std::uint32_t firstReferences)
+    : traits(extraTraits), references(firstReferences) {
   if (description.call != nullptr) traits |= kCalls;
   if (description.destroy_arg != nullptr || description.destroy_result != nullptr) traits |= kDestroys;
   if (description.group != nullptr) traits |= kGrouped;
@@ -18,29 +27,33 @@ TaskRecord* TaskRecord::create(RecordStore& store, const libpool_task_t& descrip
   if (description.period_ns > 0 || description.delay_ns > 0) traits |= kTimed | kIgnoresCapacity;
   if (description.timeout_ns > 0) traits |= kTimed | kExpires;
   if ((description.flags & LIBPOOL_TASK_NEVER_INLINE) != 0) traits |= kNeverInline;
-  if (description.arg_size != 0) return createWithArgument(store, description, traits | kOwnsArgument, references);
-  const RecordStore::Place place = store.allocate(sizeWith(traits));
-  return place.memory == nullptr ? nullptr
-                                 : new (place.memory) TaskRecord(place.offset, description, traits, references);
-}
-
-TaskRecord* TaskRecord::createWithArgument(RecordStore& store, const libpool_task_t& description, unsigned traits,
-                                           std::uint32_t references) {
-  constexpr std::size_t kUnit = RecordStore::kUnit;
+  if (description.arg_size == 0) return;
+  traits |= kOwnsArgument;
   const auto size = static_cast<std::size_t>(description.arg_size);
   // A race checker would take two tasks that use the same record in turn to share its bytes.
-  const bool onHeap = size > ArgumentBuffer::kBytes || os::checkers::present();
-  void* heapBlock = onHeap ? os::allocate(size + kUnit) : nullptr;
-  if (onHeap && heapBlock == nullptr) return nullptr;
-  const RecordStore::Place place = store.allocate(sizeWith(traits) + (onHeap ? 0 : (size + kUnit - 1) / kUnit * kUnit));
-  if (place.memory == nullptr) {
-    os::deallocate(heapBlock);
+  argumentIsOnHeap = size > ArgumentBuffer::kBytes || os::checkers::present();
+  if (argumentIsOnHeap) heapBlock = os::allocate(size + RecordStore::kUnit);
+  if (heapBlock != nullptr) std::memcpy(alignedToUnit(heapBlock), description.arg, size);
+}
+
+TaskRecord* TaskRecord::create(RecordStore::Dispenser& dispenser, const libpool_task_t& description,
+                               const Recipe& recipe) {
+  if (ABSL_PREDICT_FALSE(recipe.argumentIsOnHeap && recipe.heapBlock == nullptr)) return nullptr;
+  const std::size_t inlineBytes = recipe.argumentIsOnHeap ? 0 : static_cast<std::size_t>(description.arg_size);
+  const RecordStore::Place place =
+      dispenser.allocate(sizeWith(recipe.traits) + unitsFor(inlineBytes) * RecordStore::kUnit);
+  if (ABSL_PREDICT_FALSE(place.memory == nullptr)) {
+    os::deallocate(recipe.heapBlock);
     return nullptr;
   }
-  auto* record = new (place.memory) TaskRecord(place.offset, description, traits, references);
-  new (record->placeOf(kOwnsArgument)) OwnedArgument{size, heapBlock};
-  auto* start = onHeap ? static_cast<char*>(heapBlock) : static_cast<char*>(place.memory) + sizeWith(traits);
-  record->argument_ = std::memcpy(start + -reinterpret_cast<std::uintptr_t>(start) % kUnit, description.arg, size);
+  auto* record = new (place.memory) TaskRecord(place.offset, description, recipe.traits, recipe.references);
+  if (description.arg_size != 0) {
+    new (record->placeOf(kOwnsArgument)) OwnedArgument{description.arg_size, recipe.heapBlock};
+    record->argument_ =
+        recipe.argumentIsOnHeap
+            ? alignedToUnit(recipe.heapBlock)
+            : std::memcpy(static_cast<char*>(place.memory) + sizeWith(recipe.traits), description.arg, inlineBytes);
+  }
   return record;
 }
 
@@ -65,12 +78,13 @@ TaskRecord::TaskRecord(RecordStore::Offset offset, const libpool_task_t& descrip
   begin(Phase::kQueued);
 }
 
-void TaskRecord::free() {
+void TaskRecord::free(RecordStore::Returns* returns) {
   // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes tryFinally to run its second step twice
   if (ABSL_PREDICT_FALSE(outcome() == LIBPOOL_ABORTED)) os::deallocate(message_);
-  if (is(kOwnsArgument)) os::deallocate(part<OwnedArgument>(kOwnsArgument).heapBlock);
+  if (void* heapBlock = is(kOwnsArgument) ? part<OwnedArgument>(kOwnsArgument).heapBlock : nullptr)
+    os::deallocate(heapBlock);
   for (const void* token : {startToken(), endToken()}) os::checkers::forget(token);
-  RecordStore::free({this, offset_});
+  returns != nullptr ? returns->add({this, offset_}) : RecordStore::free({this, offset_});
 }
 
 void TaskRecord::begin(Phase phase) {
@@ -146,6 +160,15 @@ void TaskRecord::destroyResult() {
   callIfSet(resultDestroyer(), result);
 }
 
+TaskRecord::Seal TaskRecord::sealIfAbandoned() {
+  // Acquire: as in seal.
+  const std::uint32_t state = state_.load(std::memory_order_acquire);
+  if ((state & kAbandoned) == 0) return {};
+  os::checkers::release(endToken());
+  if ((state & kHasDone) != 0) os::checkers::acquire(endToken());
+  return {.done = (state & kHasDone) != 0 ? done_ : Done{}, .abandoned = true};
+}
+
 TaskRecord::Seal TaskRecord::seal(libpool_status_t outcome, int error, os::Text message) {
   os::checkers::release(endToken());
   assert(!waiting());
@@ -186,6 +209,8 @@ bool TaskRecord::await(os::Nanos deadline, bool untilQueued) {
     return (state & kEnded) != 0 || (untilQueued && phaseOf(state) == Phase::kQueued);
   };
   if (!over() && is(kSpins) && phaseOf(state) != Phase::kDelayed) {
+    // A waiter that follows close behind a worker would take each record's cache line away while the worker needs it.
+    if (shared().streaming.load(std::memory_order_relaxed)) os::spinFor(kLeadForWorkers);
     // Spinning does not pay when tasks are long, or when the other thread needs this CPU.
     os::BackOff& spin = shared().waitersSpin;
     if (!spin.skipChance()) spin.noteTry(os::spinBriefly(over));
@@ -227,6 +252,7 @@ libpool_status_t TaskRecord::onDone(Done done) {
 }
 
 void TaskRecord::release() {
+  if (shared().streaming.load(std::memory_order_relaxed)) prefetchLaterRecord();
   os::checkers::release(endToken());
   // Acquire and release: every holder's use comes before the free. A sole holder can race with nobody.
   if (references_.load(std::memory_order_acquire) != 1 && references_.fetch_sub(1, std::memory_order_acq_rel) != 1) {

@@ -38,6 +38,7 @@ struct Segment;
 
 class TaskRecord {
  public:
+  // The first eight say which parts it has, in the order in which they lie.
   enum Trait : std::uint16_t {
     kTimed = 1 << 0,            // has a Timing; first, so that the heap can write to it without reading the record
     kDestroys = 1 << 1,         // has Destroyers
@@ -77,16 +78,27 @@ class TaskRecord {
     bool abandoned = false;
   };
 
+  // The part of making a record that may be slow, and so comes before any lock is taken.
+  struct Recipe {
+    // `extraTraits` are those that the description does not give.
+    Recipe(const libpool_task_t& description, unsigned extraTraits, std::uint32_t firstReferences);
+
+    unsigned traits;
+    std::uint32_t references;
+    bool argumentIsOnHeap = false;
+    void* heapBlock = nullptr;  // holds the argument, and passes to the record; null on exhaustion
+  };
+
   // Whether a task needs a record even with no future and in a FIFO.
   static bool isNeededFor(const libpool_task_t& description) {
     return description.group != nullptr || description.destroy_result != nullptr || description.delay_ns > 0 ||
            description.period_ns > 0 || description.timeout_ns > 0 || description.arg_size > ArgumentBuffer::kBytes;
   }
 
-  // A record in the Queued phase, or null on exhaustion. `traits` are those that the description does not give.
-  static TaskRecord* create(RecordStore& store, const libpool_task_t& description, unsigned traits,
-                            std::uint32_t references);
-  void free();
+  // A record in the Queued phase, or null on exhaustion.
+  static TaskRecord* create(RecordStore::Dispenser& dispenser, const libpool_task_t& description, const Recipe& recipe);
+  // Through `returns`, if that is given.
+  void free(RecordStore::Returns* returns = nullptr);
 
   [[nodiscard]] bool is(Trait trait) const { return (traits_ & trait) != 0; }
   [[nodiscard]] PoolIdentity* pool() const { return RecordStore::originOf(this, offset_).pool; }
@@ -131,6 +143,11 @@ class TaskRecord {
   void prefetch() const {
     os::prefetchForWrite(reinterpret_cast<const char*>(this) - 1);
     os::prefetchForWrite(this);
+  }
+
+  // Futures are often released in the order in which they were made.
+  void prefetchLaterRecord() const {
+    os::prefetchForWrite(reinterpret_cast<const char*>(this) + 8 * sizeof(TaskRecord));
   }
 
   // For users' race checkers: what comes before its run, and what comes before the report of its end.
@@ -178,6 +195,9 @@ class TaskRecord {
 
   void** resultSlot() { return &result_; }
   void destroyResult();
+  // If no reference is left, nobody can wait for it or register an on_done any more. The owner may then free it without
+  // sealing it, and this gives what `seal` would.
+  [[nodiscard]] Seal sealIfAbandoned();
   [[nodiscard]] Seal seal(libpool_status_t outcome, int error, os::Text message);
   // Unless it was abandoned, the record may be gone when this returns.
   os::Wake publish();
@@ -235,17 +255,25 @@ class TaskRecord {
     return (state & ~kPhaseMask) | static_cast<std::uint32_t>(phase);
   }
 
-  template <typename Part>
-  static constexpr std::size_t sizeIf(unsigned present) {
-    return present != 0 ? (sizeof(Part) + RecordStore::kUnit - 1) / RecordStore::kUnit * RecordStore::kUnit : 0;
+  static constexpr std::size_t unitsFor(std::size_t bytes) {
+    return (bytes + RecordStore::kUnit - 1) / RecordStore::kUnit;
   }
 
   // The size of a record with these parts.
-  static constexpr std::size_t sizeWith(unsigned traits) {
-    return sizeIf<TaskRecord>(1) + sizeIf<Destroyers>(traits & kDestroys) + sizeIf<Membership>(traits & kGrouped) +
-           sizeIf<PriorityNode>(traits & kHasPriority) + sizeIf<Timing>(traits & kTimed) +
-           sizeIf<Series>(traits & kPeriodic) + sizeIf<Expiry>(traits & kExpires) +
-           sizeIf<OwnedArgument>(traits & kOwnsArgument) + sizeIf<Residence>(traits & kLocal);
+  static std::size_t sizeWith(unsigned traits) {
+    static constexpr auto kUnits = [] {
+      constexpr std::array kParts{sizeof(Timing), sizeof(Destroyers), sizeof(Membership),    sizeof(PriorityNode),
+                                  sizeof(Series), sizeof(Expiry),     sizeof(OwnedArgument), sizeof(Residence)};
+      std::array<std::uint8_t, 1U << kParts.size()> units{};
+      for (std::size_t present = 0; present < units.size(); ++present) {
+        std::size_t sum = unitsFor(sizeof(TaskRecord));
+        for (std::size_t part = 0; part < kParts.size(); ++part) sum += (present >> part & 1U) * unitsFor(kParts[part]);
+        units[present] = static_cast<std::uint8_t>(sum);
+      }
+      return units;
+    }();
+    static_assert(kUnits.back() * RecordStore::kUnit + ArgumentBuffer::kBytes <= RecordStore::kLargest);
+    return kUnits[traits % kUnits.size()] * RecordStore::kUnit;
   }
 
   void* placeOf(Trait trait) { return reinterpret_cast<char*>(this) + sizeWith(traits_ & (trait - 1U)); }
@@ -255,8 +283,6 @@ class TaskRecord {
     return *std::launder(static_cast<Part*>(placeOf(trait)));
   }
 
-  LIBPOOL_SLOW_PATH static TaskRecord* createWithArgument(RecordStore& store, const libpool_task_t& description,
-                                                          unsigned traits, std::uint32_t references);
   TaskRecord(RecordStore::Offset offset, const libpool_task_t& description, unsigned traits, std::uint32_t references);
 
   // Sets `bit` unless the task is sealed, in which case it waits for Ended and returns false.

@@ -6,14 +6,14 @@ namespace {
 
 // Keeps away from the queue for that long, and says whether the others went through it too fast to need help.
 bool othersAreFast(const FinishCounts& finishes, os::Nanos pause) {
-  const std::uint64_t before = finishes.total();
+  const std::int64_t before = finishes.total();
   const os::Nanos start = os::now();
   if (pause <= SpinAdvisor::kLongestSpinAside) {
     os::spinFor(pause);
   } else {
     os::sleepUntil(start + pause);
   }
-  return static_cast<os::Nanos>(finishes.total() - before) * SpinAdvisor::kTinyTask > os::now() - start;
+  return (finishes.total() - before) * SpinAdvisor::kTinyTask > os::now() - start;
 }
 
 }  // namespace

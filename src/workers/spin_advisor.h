@@ -25,18 +25,24 @@ class SpinAdvisor {
 
   [[nodiscard]] bool worthwhile() const { return !spinning_.isWaiting(); }
 
-  // Every poll takes a cache line from the submitter. In a stream of tasks it pays to let some pile up first.
+  // How long to wait before the first poll. Every poll takes a cache line from the submitter, so in a stream of tasks
+  // it pays to let some pile up. It does not if the submitter stops after a few, and waits for them.
   [[nodiscard]] os::Nanos nextGap() {
-    const bool streaming = taken_ > 1 && static_cast<os::Nanos>(taken_) * kStreamPace >= gap_;
-    gap_ = streaming ? std::clamp(2 * gap_, 2 * kStreamPace, kLongestGap) : os::kShortestSpin;
-    taken_ = 0;
-    return gap_;
+    const auto taken = static_cast<os::Nanos>(std::exchange(taken_, 0));
+    if (gap_ == os::kShortestSpin) return gap_ = taken > 1 && !piling_.skipChance() ? kShortestGap : gap_;
+    const bool streaming = taken * kStreamPace >= gap_;
+    piling_.noteTry(streaming || gap_ > kShortestGap);
+    return gap_ = streaming ? std::min(2 * gap_, kLongestGap) : os::kShortestSpin;
   }
 
-  // The first poll found nothing: that was a burst, not a stream.
-  void streamEnded() { gap_ = os::kShortestSpin; }
+  // Stealing a tiny fork costs its owner more than running it would. After one, the next poll comes later and later.
+  [[nodiscard]] os::Nanos gapAfterFork(os::Nanos duration) {
+    return forkGap_ = duration < kTinyFork ? std::clamp(2 * forkGap_, kTinyFork, 2 * kLongestGap) : 0;
+  }
 
-  void tookTask() { ++taken_; }
+  // True once in each long run of tasks.
+  bool tookTask() { return ++taken_ == kLongRun; }
+  [[nodiscard]] bool runWasLong() const { return taken_ >= kLongRun; }
 
   void spun(bool found) { spinning_.noteTry(found); }
 
@@ -46,12 +52,17 @@ class SpinAdvisor {
   }
 
  private:
-  static constexpr os::Nanos kStreamPace = 200;
+  static constexpr std::uint64_t kLongRun = 48;
+  static constexpr os::Nanos kTinyFork = os::kMicrosecond;
+  static constexpr os::Nanos kStreamPace = 80;
+  static constexpr os::Nanos kShortestGap = 2 * os::kMicrosecond;
   static constexpr os::Nanos kLongestGap = 8 * os::kMicrosecond;
 
   std::uint64_t taken_ = 0;  // since the last search
   os::Nanos gap_ = os::kShortestSpin;
+  os::Nanos forkGap_ = 0;
   os::BackOff probing_;
+  os::BackOff piling_;
   os::BackOff spinning_;
 };
 

@@ -23,6 +23,7 @@ struct alignas(os::kCacheLine) Worker {
   ArgumentBuffer argument;  // of the plain task that it is running
   RunCounts runs;
   SpinAdvisor spin;
+  RecordStore::Returns freedRecords;
   std::uint32_t tasksUntilOutside = 0;  // on a stealing pool, when outside tasks next have their turn
   bool ready = false;                   // on_worker_start has returned
   bool retired = false;

@@ -32,13 +32,15 @@ using Record = std::unique_ptr<TaskRecord, FreeRecord>;
 class RecordMaker {
  public:
   Record make(unsigned traits = 0, std::int32_t priority = 0) {
-    Record record(TaskRecord::create(*store_, {.run = [](void*) {}, .priority = priority}, traits, 1));
+    const libpool_task_t description{.run = [](void*) {}, .priority = priority};
+    Record record(TaskRecord::create(dispenser_, description, {description, traits, 1}));
     REQUIRE(record != nullptr);
     return record;
   }
 
  private:
   const RecordStore::Owner store_{os::create<RecordStore>()};
+  RecordStore::Dispenser dispenser_{*store_};
 };
 
 // Calls `add` and `drop` in a random mix, so that `container` fills to a random size and ebbs again, several times. It

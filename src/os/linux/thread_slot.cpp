@@ -27,11 +27,14 @@ struct Reserve {
 constinit std::array<Reserve, 256> reserves{};
 constinit Atomic<int> reservesInUse{0};
 
-Reserve* ownReserve() {
-  if (reservesInUse.load(std::memory_order_relaxed) == 0) return nullptr;
+LIBPOOL_SLOW_PATH Reserve* findReserve() {
   const auto own = [](const Reserve& reserve) { return reserve.owner.load() == pthread_self(); };
   auto* found = std::find_if(reserves.begin(), reserves.end(), own);
   return found != reserves.end() ? found : nullptr;
+}
+
+Reserve* ownReserve() {
+  return ABSL_PREDICT_TRUE(reservesInUse.load(std::memory_order_relaxed) == 0) ? nullptr : findReserve();
 }
 
 void takeReserve(void* value) {
@@ -72,7 +75,7 @@ void* get() {
   if (const Reserve* reserve = ownReserve()) return reserve->value;
   // If the key is deleted after this load, the result is still null: only this thread could give it a new value.
   const std::uint64_t word = state.load(std::memory_order_acquire);
-  return word >= kOneHold ? pthread_getspecific(keyOf(word)) : nullptr;
+  return ABSL_PREDICT_TRUE(word >= kOneHold) ? pthread_getspecific(keyOf(word)) : nullptr;
 }
 
 void set(void* value) {
