@@ -53,7 +53,7 @@ libpool_status_t Executor::reconfigure(const libpool_options_t& options) {
   submitLock_.unlock();
   whilePinned(std::move(pin), ThreadScope::Role::kCallback, [&] {
     growForWaitingTasks();
-    callForThief(false);
+    summonThief(false);
   });
   return LIBPOOL_OK;
 }

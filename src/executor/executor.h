@@ -119,7 +119,8 @@ class Executor : public PoolIdentity {
   LIBPOOL_SLOW_PATH bool getTaskWhileBusy(RunContext& context, Task& task);
   bool steal(RunContext& context, Task& task);
   bool handBackLocalTasks(RunContext& context);
-  LIBPOOL_SLOW_PATH void callForThief(bool afterPush);
+  LIBPOOL_SLOW_PATH void callForThief();
+  void summonThief(bool offerSeen);
 
   // ---- timer_thread.cpp ----
   void admitDueAndUnlock(TaskRecord& record) ABSL_UNLOCK_FUNCTION(submitLock_);

@@ -81,7 +81,7 @@ inline bool Executor::tryQueueLocally(LocalWork& own, const Task& task) {
   } else if (task.record != nullptr) {
     task.record->residence().work = nullptr;
   }
-  if (ABSL_PREDICT_FALSE(own.unlockAsOwner(biased)) && accepted) callForThief(true);
+  if (ABSL_PREDICT_FALSE(own.unlockAsOwner(biased)) && accepted) callForThief();
   return accepted;
 }
 
@@ -98,7 +98,7 @@ inline libpool_status_t Executor::join(ThreadScope& scope, Half first, void* fir
   fork.scope = &scope;
   const bool workerWanted = own->pushFork(fork);
   absl::Cleanup whileExiting = [&] { abandonFork(fork, *own); };
-  if (ABSL_PREDICT_FALSE(workerWanted)) callForThief(true);
+  if (ABSL_PREDICT_FALSE(workerWanted)) callForThief();
   const libpool_status_t status = callHalf(first, firstArgument);
   std::move(whileExiting).Cancel();
   return std::max(status, ABSL_PREDICT_TRUE(own->popFork(fork)) ? callHalf(fork.function, fork.argument)

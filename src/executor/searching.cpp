@@ -50,7 +50,9 @@ void Executor::passSearchOn(Worker& worker) {
   }
   // While this worker searched, pushes to the board called for nobody.
   const bool couldGetHelp = idle_.onlySleepers() || workers_.belowMaximum();
-  if (couldGetHelp && (!board_.workerIsWanted() || board_.findVictim(nullptr) != nullptr)) callForThief(false);
+  if (!couldGetHelp) return;
+  const bool offerSeen = board_.findVictim(nullptr) != nullptr;
+  if (offerSeen || !board_.workerIsWanted()) summonThief(offerSeen);
 }
 
 bool Executor::spinForTask(RunContext& context, Task& task) {
@@ -81,20 +83,23 @@ bool Executor::park(RunContext& context, bool leavesQueueToOthers) {
   submitLock_.lock();
   if (!stealing_) board_.setActive(*worker.localWork, false);
   while (true) {
+    const os::Nanos leaveAt = limits_.idleDeadline(workers_.count(), idleSince);
+    const bool mayLeave = workIsOver() || os::hasPassed(leaveAt);
     // Under the submit lock, so that no submit or push falls between this look and the sleep or the retirement.
-    const bool hasWork = board_.wantWorker() || queue_.size() > 0;
+    const bool hasWork = queue_.size() > 0 || (mayLeave && board_.wantWorker());
     if (workers_.tooMany() || stopSignal().raised()) break;
     if (!std::exchange(leavesQueueToOthers, false) && hasWork) {
       idle_.keepSearching(worker);
       submitLock_.unlock();
       return true;
     }
-    const os::Nanos leaveAt = limits_.idleDeadline(workers_.count(), idleSince);
-    if (!hasWork && (workIsOver() || os::hasPassed(leaveAt))) break;
+    if (!hasWork && mayLeave) break;
 
     idle_.addSleeper(worker);
     const os::Nanos freeAt = idle_.spares().noteSleep(worker, idle_.sleeperCount() == workers_.count(), idleSince);
-    announceProgress();  // wakes it again if it left work to a searcher who has stopped since
+    // A look at the board costs as much as there are workers, so it is left to the last searcher.
+    if (idle_.onlySleepers()) board_.wantWorker();
+    announceProgress();  // wakes it again if there is work, and no searcher to leave that to
     submitLock_.unlock();
     bool woken = worker.woken.wait(std::min(leaveAt, freeAt));
     if (!woken && freeAt < leaveAt) {
@@ -113,6 +118,7 @@ bool Executor::park(RunContext& context, bool leavesQueueToOthers) {
     idle_.removeSleeper(worker);
   }
   idle_.stopSearching(worker);
+  board_.wantWorker();  // later pushes must call for someone else
   retire(worker);
   submitLock_.unlock();
   return false;

@@ -60,7 +60,7 @@ bool Executor::getTaskWhileBusy(RunContext& context, Task& task) {
     const bool workerWanted = own.unlockAsOwner(biased) && batch > 0;
     if (taken) finishes_.countUnderTakeLock(1 + batch);  // this worker's own count stands for them from now on
     takeLock_.unlock();
-    if (workerWanted) callForThief(true);
+    if (workerWanted) callForThief();
     if (taken) return true;
   }
   if (own.takeTask(task, context.worker->argument, stopSignal(), true) || steal(context, task)) return true;
@@ -71,7 +71,7 @@ bool Executor::getTaskWhileBusy(RunContext& context, Task& task) {
 // Sets either `task` or context.stolenFork. A worker that was free stays so if this fails.
 bool Executor::steal(RunContext& context, Task& task) {
   LocalWork& own = *context.worker->localWork;
-  LocalWork* victim = board_.findVictim(&own);
+  LocalWork* victim = board_.findVictim(&own, context.worker->number + context.worker->searches++);
   if (ABSL_PREDICT_TRUE(victim == nullptr) || stopSignal().raised() || workers_.tooMany()) return false;
   const bool wasFree = !context.busy;
   if (wasFree) {
@@ -103,12 +103,17 @@ bool Executor::handBackLocalTasks(RunContext& context) {
   return true;
 }
 
-// Wakes or starts a worker for what is on the board: for the caller's own push, or else for anything that is there.
-void Executor::callForThief(bool afterPush) {
+// After a push that found a worker wanted. Of all who did, one goes on, so that busy workers do not queue for the lock.
+void Executor::callForThief() {
+  if (board_.claimCall()) summonThief(true);
+}
+
+// Wakes or starts a worker for an offer that the caller has seen, or else for anything that is on the board.
+void Executor::summonThief(bool offerSeen) {
   os::Wake wake;
   submitLock_.lock();
   bool grows = false;
-  if (afterPush || board_.wantWorker()) {
+  if (offerSeen || board_.wantWorker()) {
     // Before the look at the searchers: one who stops searching after that must see that nobody is wanted.
     board_.stopWantingWorker();
     const std::uint32_t most = stealing_ ? UINT32_MAX : std::max(kMostWorkersForForks, limits_.sizes().core);

@@ -22,7 +22,8 @@ void Executor::announceProgress() {
   if (lifecycle_.idleIsAwaited() && isIdle()) lifecycle_.noteIdle();
   if (!admission_.lineIsEmpty()) serveLine();
   // A worker may have retired with the last search token.
-  if (idle_.anySleeps() && (queue_.size() > 0 || board_.findVictim(nullptr) != nullptr)) idle_.signalWork();
+  const bool offerUnseen = idle_.onlySleepers() && !board_.knownEmpty() && board_.findVictim(nullptr) != nullptr;
+  if (offerUnseen || (idle_.anySleeps() && queue_.size() > 0)) idle_.signalWork();
   if (lifecycle_.running()) return;
   records_->shared().closing.store(true, std::memory_order_relaxed);
   submits_.closeFastPath();

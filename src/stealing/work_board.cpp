@@ -7,14 +7,21 @@ WorkBoard::~WorkBoard() {
     os::destroy(std::exchange(work, work->next_));
 }
 
-LocalWork* WorkBoard::findVictim(const LocalWork* thief) const {
-  if (!inUse()) return nullptr;
-  for (LocalWork* work = thief != nullptr ? thief->next_ : nullptr; work != nullptr; work = work->next_) {
-    if (work->hasAny()) return work;
-  }
+LocalWork* WorkBoard::findVictim(const LocalWork* thief, std::uint32_t turn) const {
+  const std::uint32_t active = activeCount_.load(std::memory_order_relaxed);
+  if (active == 0) return nullptr;
   // Acquire: pairs with `borrow`.
-  for (LocalWork* work = first_.load(std::memory_order_acquire); work != thief; work = work->next_) {
-    if (work->hasAny()) return work;
+  LocalWork* const first = first_.load(std::memory_order_acquire);
+  // Multiples of the golden ratio lie evenly spread, however few are taken.
+  constexpr std::uint32_t kGoldenFraction = 0x9E3779B9;
+  std::uint64_t skips = std::uint64_t{turn * kGoldenFraction} * active >> 32;
+  LocalWork* start = first;
+  for (; skips > 0 && start != nullptr; --skips) start = start->next_;
+  for (LocalWork* work = start; work != nullptr; work = work->next_) {
+    if (work != thief && work->hasAny()) return work;
+  }
+  for (LocalWork* work = first; work != start; work = work->next_) {
+    if (work != thief && work->hasAny()) return work;
   }
   return nullptr;
 }
@@ -47,13 +54,14 @@ void WorkBoard::setActive(LocalWork& work, bool active) {
 }
 
 bool WorkBoard::wantWorker() {
-  // If it is set already, every push since has called for a worker or is about to.
+  if (knownEmpty()) return false;
   if (!workerIsWanted()) {
     wanted_.store(true, std::memory_order_relaxed);
     synchronizeWithOwners();
   }
   bool offered = false;
   active_.forEach([&](const LocalWork& work) { offered = offered || work.hasAny(); });
+  foundEmpty_ = !offered;
   return offered;
 }
 

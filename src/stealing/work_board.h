@@ -5,13 +5,14 @@
 //
 // A push must call for a worker while `wanted_` is set.
 //
-//   Owner (its own lock held)      Worker about to sleep, or to stop searching (submit lock held)
+//   Owner (its own lock held)      Last searcher, about to sleep or to stop (submit lock held)
 //   1. push                        1. set wanted_
 //   2. read wanted_                2. pass through the lock of each active LocalWork
 //                                  3. look for work on offer
 //
 // The two meet on the owner's lock: either the owner sees the flag, or the worker sees the push. The flag is cleared
-// once a worker searches, or when there is no worker left to wake or start.
+// by the one pusher that goes on to summon a worker, and stays so while a worker searches or there is none left to wake
+// or start. Steps 2 and 3 cost as much as there are workers, so they are skipped wherever an offer is already in sight.
 #pragma once
 
 #include "stealing/local_work.h"
@@ -31,8 +32,12 @@ class WorkBoard {
   [[nodiscard]] bool inUse() const { return activeCount_.load(std::memory_order_relaxed) > 0; }
   [[nodiscard]] bool workerIsWanted() const { return wanted_.load(std::memory_order_relaxed); }
 
-  // One that seems to have work on offer, or null. Each thief starts behind its own, so that they spread out.
-  [[nodiscard]] LocalWork* findVictim(const LocalWork* thief) const;
+  // Clears the flag. True if it was set, and the caller must then summon a worker.
+  [[nodiscard]] bool claimCall() { return workerIsWanted() && wanted_.exchange(false, std::memory_order_relaxed); }
+
+  // One that seems to have work on offer, or null. Each `turn` starts at another place: thieves that always robbed a
+  // neighbour would get ever smaller pieces of one task tree.
+  [[nodiscard]] LocalWork* findVictim(const LocalWork* thief, std::uint32_t turn = 0) const;
 
   // ---- Under the submit lock ----
 
@@ -44,6 +49,8 @@ class WorkBoard {
   // Sets the flag, and says whether anything is on offer.
   bool wantWorker();
   void stopWantingWorker() { wanted_.store(false, std::memory_order_relaxed); }
+  // Whether nothing is on offer, except from pushers that are about to call for a worker.
+  [[nodiscard]] bool knownEmpty() const { return foundEmpty_ && workerIsWanted(); }
 
   // Has every later push and take see what this thread has written.
   void synchronizeWithOwners();
@@ -54,10 +61,11 @@ class WorkBoard {
  private:
   RecordStore& store_;
   FinishCounts& finishes_;
-  // Written under the submit lock.
+  // Written under the submit lock, except by claimCall.
   os::Atomic<LocalWork*> first_{nullptr};
   os::Atomic<std::uint32_t> activeCount_{0};
   os::Atomic<bool> wanted_{true};
+  bool foundEmpty_ = true;  // by the last look after the flag was set
   List<LocalWork> active_;
   List<LocalWork> unused_;
 };

@@ -25,6 +25,7 @@ struct alignas(os::kCacheLine) Worker {
   SpinAdvisor spin;
   RecordStore::Returns freedRecords;
   std::uint32_t tasksUntilOutside = 0;  // on a stealing pool, when outside tasks next have their turn
+  std::uint32_t searches = 0;           // for work to steal
   bool ready = false;                   // on_worker_start has returned
   bool retired = false;
   bool freesSurplus = false;  // of spare blocks, on its way out
