@@ -83,10 +83,11 @@ sim = executable('sim',
 )
 test('sim', sim, suite: ['sim', 'no-sanitizer'], timeout: 600)
 
-executable('transfers', 'transfers.cpp',
+transfers = executable('transfers', 'transfers.cpp',
   dependencies: simulated_core_dep,
   override_options: sim_options + ['optimization=0'],
 )
+test('cache-line transfers', transfers, suite: ['sim', 'no-sanitizer'], timeout: 600)
 
 sim_self_check = executable('sim_self_check', 'self_check.cpp',
   link_with: sim_machine,

@@ -1,5 +1,6 @@
 // Prints, as a Markdown table, how many cache lines a task moves between cores, on more cores than a real machine may
-// have. Fails if that grows with the workers of a stealing pool, for work that tasks make.
+// have. Fails if more workers on a stealing pool raise that by more than a fraction of a line, for work that tasks
+// make.
 //
 // It is a model and not a measurement: machine/cache_lines.h says what counts as a transfer.
 #include <algorithm>
@@ -17,7 +18,7 @@ namespace sim {
 namespace {
 
 constexpr std::array<std::uint32_t, 3> kWorkerCounts = {2, 16, 64};
-constexpr std::uintptr_t kTasksPerWorker = 512;
+constexpr std::uintptr_t kTasksPerWorker = 2048;
 constexpr std::uintptr_t kWarmUpTasksPerWorker = 16;
 constexpr Nanos kTaskTime = kMicrosecond;
 
@@ -139,11 +140,17 @@ void print(const Workload& workload, const char* queue, const Row& row) {
   std::printf("\n");
 }
 
+// Two workers share out their work in a handful of steals, and many need more each, mostly as the work runs out. The
+// allowances are for that. One line that every task touched would add 1 to both figures.
+//
 // A pool that left the work to one worker would move no line at all, so the workers must also be busy.
 bool scales(const Row& row) {
+  constexpr double kAllowanceInAll = 0.9;
+  constexpr double kAllowanceOnHottestLine = 0.05;
   constexpr double kLeastBusyShare = 0.5;
   return std::all_of(row.begin(), row.end(), [&](const Figures& figures) {
-    return figures.perTask <= row.front().perTask && figures.onHottestLine <= row.front().onHottestLine &&
+    return figures.perTask <= row.front().perTask + kAllowanceInAll &&
+           figures.onHottestLine <= row.front().onHottestLine + kAllowanceOnHottestLine &&
            figures.busyShare >= kLeastBusyShare;
   });
 }
