@@ -73,19 +73,20 @@ bool Executor::steal(RunContext& context, Task& task) {
   LocalWork& own = *context.worker->localWork;
   LocalWork* victim = board_.findVictim(&own, context.worker->number + context.worker->searches++);
   if (ABSL_PREDICT_TRUE(victim == nullptr) || stopSignal().raised() || workers_.tooMany()) return false;
-  const bool wasFree = !context.busy;
-  if (wasFree) {
-    const os::Locked locked(submitLock_);
-    // A task may have been queued in reliance on this worker. And the victim may go idle the moment it is robbed.
-    if (queue_.size() > 0) return false;
-    submits_.dispatch();
-    board_.setActive(own, true);
-    context.busy = true;
-  }
-  const Loot loot = victim->steal(own, task, context.worker->argument, stopSignal());
-  context.stolenFork = loot.fork;
-  if (!loot && wasFree) runner_.markFree(context);
-  return static_cast<bool>(loot);
+  const auto rob = [&] {
+    const Loot loot = victim->steal(own, task, context.worker->argument, stopSignal());
+    context.stolenFork = loot.fork;
+    return static_cast<bool>(loot);
+  };
+  if (context.busy) return rob();
+  // One hold of the lock: nobody may find the pool idle once the victim is robbed, nor this worker busy before.
+  const os::Locked locked(submitLock_);
+  // A task may have been queued in reliance on this worker.
+  if (queue_.size() > 0 || !rob()) return false;
+  submits_.dispatch();
+  board_.setActive(own, true);
+  context.busy = true;
+  return true;
 }
 
 // For a worker that is leaving: moves its tasks to the pool's queue. False if memory ran out first. After shutdownNow
