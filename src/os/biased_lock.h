@@ -44,12 +44,23 @@ class BiasedLock {
 
   // ---- For any thread, the owner too ----
 
-  void lock() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+  void lock() {
+    if (!beginLock()) return;
+    heavyBarrier();
+    finishLock();
+  }
+
+  // The steps of `lock`, so that one barrier can serve many locks. If this returns false, the lock is taken. Otherwise
+  // it was biased, and is taken after a heavyBarrier and finishLock.
+  [[nodiscard]] bool beginLock() ABSL_NO_THREAD_SAFETY_ANALYSIS {
     lock_.lock();
     undisturbedUses_ = 0;
-    if (!biased_.load(std::memory_order_relaxed)) return;
+    if (!biased_.load(std::memory_order_relaxed)) return false;
     biased_.store(false, std::memory_order_relaxed);
-    heavyBarrier();
+    return true;
+  }
+
+  void finishLock() {
     const auto ownerIsOut = [&] { return !inside_.load(std::memory_order_acquire); };
     // The owner wakes nobody, and may have been preempted.
     while (!spinBriefly(ownerIsOut)) sleepUntil(deadlineAfter(50 * kMicrosecond));

@@ -157,7 +157,8 @@ class alignas(os::kCacheLine) LocalWork {
   ForkStack forks_;
   const os::Atomic<bool>& workerWanted_;
   FinishCounts& finishes_;
-  bool watched_ = false;  // a thread in awaitOrHelp wants the next fork or completion to notify changed_
+  bool watched_ = false;     // a thread in awaitOrHelp wants the next fork or completion to notify changed_
+  bool losingBias_ = false;  // the board is between beginLock and finishLock; guarded by the submit lock
   os::Event changed_;
 
   // The board's, guarded by the submit lock. `next_` is constant.

@@ -66,7 +66,19 @@ bool WorkBoard::wantWorker() {
 }
 
 void WorkBoard::synchronizeWithOwners() {
-  active_.forEach([](LocalWork& work) { work.synchronize(); });
+  bool anyWasBiased = false;
+  active_.forEach([&](LocalWork& work) {
+    if (!work.lock_.beginLock()) return work.lock_.unlock();
+    work.losingBias_ = true;
+    anyWasBiased = true;
+  });
+  if (!anyWasBiased) return;
+  os::heavyBarrier();  // one for all, since each interrupts every CPU of the process
+  active_.forEach([](LocalWork& work) {
+    if (!std::exchange(work.losingBias_, false)) return;
+    work.lock_.finishLock();
+    work.lock_.unlock();
+  });
 }
 
 bool WorkBoard::evict(Task& task, ArgumentBuffer& buffer) {
