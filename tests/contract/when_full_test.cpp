@@ -156,7 +156,7 @@ TEST_CASE("on_full describes a task given to execute", "[when_full]") {
   libpool_task_t seen = {};
   FullRig rig(LIBPOOL_WHEN_FULL_REJECT, {.full = [&](const libpool_task_t& task) { return seen = task, 0U; }});
   CHECK(libpool_execute(rig, doNothing, &seen) == LIBPOOL_FULL);
-  CHECK(seen.size == sizeof(seen));
+  CHECK(seen.size == offsetof(libpool_task_t, arg_size));
   CHECK((seen.run == doNothing && seen.call == nullptr && seen.arg == &seen));
 }
 

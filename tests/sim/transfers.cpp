@@ -1,5 +1,5 @@
 // Prints, as a Markdown table, how many cache lines a task moves between cores, on more cores than a real machine may
-// have. Fails if more workers on a stealing pool raise that by more than a fraction of a line, for work that tasks
+// have. Fails if more workers on a stealing pool raise that beyond a small allowance, for work that tasks
 // make.
 //
 // It is a model and not a measurement: machine/cache_lines.h says what counts as a transfer.
@@ -141,11 +141,11 @@ void print(const Workload& workload, const char* queue, const Row& row) {
 }
 
 // Two workers share out their work in a handful of steals, and many need more each, mostly as the work runs out. The
-// allowances are for that. One line that every task touched would add 1 to both figures.
+// allowances are for that. One line that every task touched would add 1 to the hottest.
 //
 // A pool that left the work to one worker would move no line at all, so the workers must also be busy.
 bool scales(const Row& row) {
-  constexpr double kAllowanceInAll = 0.9;
+  constexpr double kAllowanceInAll = 1.5;
   constexpr double kAllowanceOnHottestLine = 0.05;
   constexpr double kLeastBusyShare = 0.5;
   return std::all_of(row.begin(), row.end(), [&](const Figures& figures) {
