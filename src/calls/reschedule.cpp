@@ -13,7 +13,7 @@ libpool_status_t reschedule(TaskRecord& record, os::Nanos delay) {
   const os::Nanos due = os::later(now, std::max<os::Nanos>(delay, 0));
   if (Timers::setDue(record, now, due, false)) return LIBPOOL_OK;
   const os::Locked locked(shared.poolExists);
-  return record.delayed() && executorOf(*record.pool()).moveTimer(record, now, due) ? LIBPOOL_OK : LIBPOOL_TOO_LATE;
+  return record.delayed() ? executorOf(*record.pool()).moveTimer(record, now, due) : LIBPOOL_TOO_LATE;
 }
 
 os::Nanos timeUntilDue(TaskRecord& record) {

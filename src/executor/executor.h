@@ -59,8 +59,8 @@ class Executor : public PoolIdentity {
   LIBPOOL_SLOW_PATH void openJoinScope(absl::FunctionRef<void(ThreadScope&)> body);
 
   // ---- timer_thread.cpp ----
-  // Moves a delayed task to any time, if it has not fallen due by `now`.
-  bool moveTimer(TaskRecord& record, os::Nanos now, os::Nanos due);
+  // Moves a delayed task to any time, if it has not fallen due by `now`. Answers as libpool_future_reschedule does.
+  libpool_status_t moveTimer(TaskRecord& record, os::Nanos now, os::Nanos due);
 
   // ---- workers.cpp ----
   libpool_status_t prestart();

@@ -114,12 +114,14 @@ void Executor::admitDueAndUnlock(TaskRecord& record) {
   if (grows && !addWorker(worker)) rescueQueue(false);
 }
 
-bool Executor::moveTimer(TaskRecord& record, os::Nanos now, os::Nanos due) {
+libpool_status_t Executor::moveTimer(TaskRecord& record, os::Nanos now, os::Nanos due) {
   const os::Locked locked(submitLock_);
+  // Again under the lock: destroy may have passed over this task as due, and would then wait for its new time.
+  if (!lifecycle_.acceptsTimers()) return LIBPOOL_SHUT_DOWN;
   // Again under the lock: a task that has been claimed since may be out of the heap.
-  if (!record.delayed() || !Timers::setDue(record, now, due, true)) return false;
+  if (!record.delayed() || !Timers::setDue(record, now, due, true)) return LIBPOOL_TOO_LATE;
   timers_.moveToDue(record, now);
-  return true;
+  return LIBPOOL_OK;
 }
 
 // Asks each task that `next` gives to stop. `next` is called under the submit lock, which keeps the record alive.
