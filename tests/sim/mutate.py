@@ -1,4 +1,4 @@
-"""Applies the mutations of mutations.toml, one at a time, to the copy of the project that scripts/mutate has made."""
+"""Applies the mutations of mutations/, one at a time, to the copy of the project that scripts/mutate has made."""
 
 import argparse
 import re
@@ -70,7 +70,7 @@ def check_all_apply(mutations: list[Mutation]) -> None:
         except StaleMutation as error:
             stale.append(str(error))
     if stale:
-        sys.exit("\n".join([*stale, "Bring these up to date in tests/sim/mutations.toml."]))
+        sys.exit("\n".join([*stale, "Bring these up to date in tests/sim/mutations/."]))
 
 
 def main() -> None:
@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--dry-run", action="store_true", help="only check that each mutation still applies")
     arguments = parser.parse_intermixed_args()
 
-    table = tomllib.loads((HERE / "mutations.toml").read_text())
+    table = tomllib.loads("\n".join(path.read_text() for path in sorted(HERE.glob("mutations/*.toml"))))
     mutations = [Mutation(name, **fields) for name, fields in table.items() if arguments.part in name]
     if not mutations:
         sys.exit(f"no mutation's name contains '{arguments.part}'")

@@ -1,5 +1,6 @@
 // The failure of a member of a fail-fast group, against submits, other failures, waiters and the group's release.
 #include <optional>
+#include <stdexcept>
 
 #include "scenarios/races/common.h"
 
@@ -39,6 +40,16 @@ WEIGHTED_SCENARIO(groupIsCancelledByTheTimeItsFailureIsReported, Kind::kRace, 2)
     return 0;
   };
   coinFlip() ? failAndLook() : pool.submit({.body = failAndLook, .future = true}).get();
+}
+
+SCENARIO(failuresThatTheCancelCausesDoNotReplaceTheFirst, Kind::kRace) {
+  Pool pool(fixedPool(2));
+  const Group group(failFast());
+  const auto throwOnInterrupt = []() -> int { sleepUntilInterrupted(), throw std::runtime_error("thrown by a task"); };
+  Job& second = pool.submit({.body = throwOnInterrupt, .group = group.handle()});
+  await([&] { return second.runs() == 1; });
+  pool.submit({.body = failAtOnce, .group = group.handle()});
+  CHECK_EQ(libpool_group_wait(group.handle(), LIBPOOL_FOREVER), LIBPOOL_FAILED);
 }
 
 WEIGHTED_SCENARIO(failureAgainstTheReleaseOfItsGroupAndTheEndOfAPool, Kind::kRace, 4) {

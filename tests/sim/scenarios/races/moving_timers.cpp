@@ -69,6 +69,17 @@ WEIGHTED_SCENARIO(rescheduleAgainstDestroy, Kind::kRace, 5) {
   CHECK_EQ(libpool_future_delay(job.future), 0);
 }
 
+// Moves that began before the destroy must not hide any timer from it.
+WEIGHTED_SCENARIO(movesAmongManyTimersAgainstDestroy, Kind::kRace, 6) {
+  Pool pool(anyPool());
+  std::vector<Job*> jobs;
+  for (int i = 0; i < 6; ++i) jobs.push_back(&pool.submit({.future = true, .delay = (2 + random().below(4)) * kHour}));
+  const auto move = [&] {
+    jobs[random().pick({0, 0, 0, 3, 5})]->reschedule(random().pick({Nanos{0}, kHour, 9 * kHour}));
+  };
+  inParallel({move, move, move, [&] { pool.destroy(); }});
+}
+
 // Shutdown waits for delayed tasks, so none may be pushed back after it.
 WEIGHTED_SCENARIO(rescheduleAgainstShutdown, Kind::kRace, 2) {
   Pool pool(anyPool());
