@@ -97,13 +97,13 @@ class Client {
 
   // By pointer or by value.
   void submit(Ticket& ticket, const libpool_task_t& task, libpool_future_t** future) {
-    const size_t size = sizeof(Ticket*) + random_.below(kLargestCopy - sizeof(Ticket*));
+    const size_t size = sizeof(void*) + random_.below(kLargestCopy - sizeof(void*));
     ticket.answer =
         random_.oneIn(3) ? ticket.submitCopy(pool_, task, size, future) : libpool_submit_task(pool_, &task, future);
   }
 
   void executeBurst() {
-    const size_t size = random_.oneIn(3) ? sizeof(Ticket*) : 0;
+    const size_t size = random_.oneIn(3) ? sizeof(void*) : 0;
     for (Ticket& ticket : takeBurst()) {
       ticket.answer = size == 0 ? libpool_execute(pool_, Ticket::run, &ticket)
                                 : libpool_execute_copy(pool_, Ticket::run, &ticket, size);
@@ -128,7 +128,7 @@ class Client {
       args[i] = task.arg;
     }
     if (random_.oneIn(8)) task.group = group_;
-    if (random_.oneIn(3)) task.arg_size = sizeof(Ticket*);
+    if (random_.oneIn(3)) task.arg_size = sizeof(void*);
     size_t accepted = 0;
     const libpool_status_t status = libpool_submit_batch(pool_, &task, args.data(), batch.size(), &accepted);
     require((status == LIBPOOL_OK) == (accepted == batch.size()), "a batch is OK exactly if all of it is accepted");

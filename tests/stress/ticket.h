@@ -85,7 +85,7 @@ struct Ticket {
 
   // Submits it by value, padded to `size` bytes.
   libpool_status_t submitCopy(libpool_t* pool, libpool_task_t task, size_t size, libpool_future_t** future) {
-    std::array<Ticket*, kLargestCopy / sizeof(Ticket*)> parcel = {this};
+    std::array<Ticket*, kLargestCopy / sizeof(void*)> parcel = {this};
     task.arg = parcel.data();
     task.arg_size = size;
     return libpool_submit_task(pool, &task, future);
@@ -195,7 +195,7 @@ struct Ticket {
 
   int submitBrood() {
     for (Ticket* child = this + 1; child <= this + kBrood; ++child) {
-      child->answer = libpool_execute_copy(libpool_current(), run, child, sizeof(Ticket*));
+      child->answer = libpool_execute_copy(libpool_current(), run, child, sizeof(void*));
     }
     return 0;
   }

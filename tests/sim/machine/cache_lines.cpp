@@ -60,7 +60,10 @@ void touch(const void* address, std::size_t size, bool writes) {
   }
 }
 
-Nanos takeTimeSpent() { return std::exchange(timeSpent[currentThread()], 0); }
+Nanos takeTimeSpent() {
+  Nanos& spent = timeSpent[currentThread()];
+  return spent < kTransferTime ? 0 : std::exchange(spent, 0);
+}
 
 }  // namespace cache_lines
 }  // namespace sim

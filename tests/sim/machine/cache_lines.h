@@ -30,7 +30,8 @@ namespace cache_lines {
 
 void reset(bool counting);
 void touch(const void* address, std::size_t size, bool writes);
-// The time that this thread's accesses have cost since its last call.
+// The time that this thread's accesses have cost and that it has yet to wait. 0 until that is as long as a transfer,
+// which saves most switches of threads.
 Nanos takeTimeSpent();
 
 }  // namespace cache_lines

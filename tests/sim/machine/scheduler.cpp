@@ -344,7 +344,7 @@ void step(Site site) {
   if (++state.outcome.steps > limit) endStuck("livelock");
   if (state.alone) return;
   if (inLockstep()) {
-    stayBusyFor(cache_lines::takeTimeSpent());
+    if (const Nanos spent = cache_lines::takeTimeSpent()) stayBusyFor(spent);
     return model::propagateStores();
   }
   state.now += state.policy.stepTime;

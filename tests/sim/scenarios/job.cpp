@@ -30,7 +30,7 @@ int callJob(void* arg, void** result) {
   yield();
   job.returned = job.spec.body ? job.spec.body() : 0;
   CHECK(&Job::of(arg) == &job);
-  if (job.byValue) plainWrite(arg, job.arg.size() * sizeof(Job*), nullptr);  // a task may write to its copy
+  if (job.byValue) plainWrite(arg, job.arg.size() * sizeof(void*), nullptr);  // a task may write to its copy
   return *job.returned;
 }
 
@@ -57,7 +57,7 @@ libpool_task_t Job::describe() {
   libpool_task_t task = LIBPOOL_TASK_INIT;
   task.call = callJob;
   task.arg = arg.data();
-  if (byValue) task.arg_size = arg.size() * sizeof(Job*);
+  if (byValue) task.arg_size = arg.size() * sizeof(void*);
   task.destroy_arg = disposeJob;
   task.destroy_result = spec.result ? destroyResult : nullptr;
   task.group = spec.group;
@@ -74,10 +74,10 @@ libpool_task_t Job::describe() {
 
 // A copy lies in the library's memory, so each look at it is also checked for races and for being freed.
 Job& Job::of(void* arg) {
-  plainRead(arg, sizeof(Job*), nullptr);
+  plainRead(arg, sizeof(void*), nullptr);
   Job& job = **static_cast<Job**>(arg);
   CHECK(job.byValue == (arg != job.arg.data()));
-  plainRead(arg, job.arg.size() * sizeof(Job*), nullptr);
+  plainRead(arg, job.arg.size() * sizeof(void*), nullptr);
   CHECK(std::equal(job.arg.begin(), job.arg.end(), static_cast<Job**>(arg)));
   return job;
 }
