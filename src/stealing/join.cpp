@@ -27,7 +27,12 @@ void runStolenFork(Fork& fork, LocalWork& thief, absl::FunctionRef<void()> befor
 libpool_status_t awaitStolenFork(Fork& fork, LocalWork& own, bool spins) {
   LocalWork& thief = *fork.theft().thief;
   absl::Cleanup whileExiting = [&] { thief.awaitOrHelp(fork, nullptr, false); };
-  while (Fork* beneath = thief.awaitOrHelp(fork, &own, spins)) runStolenFork(*beneath, own, [] {});
+  while (Fork* beneath = thief.awaitOrHelp(fork, &own, spins)) {
+    // A worker will wait for this fork. So even a thread of the host must run it as the pool's own task, which neither
+    // blocks for room nor leaves an awaited task to the workers.
+    const ThreadScope asOwnTask(fork.scope->pool, ThreadScope::Role::kRunner);
+    runStolenFork(*beneath, own, [] {});
+  }
   std::move(whileExiting).Cancel();
   return fork.theft().status.load(std::memory_order_relaxed);
 }
