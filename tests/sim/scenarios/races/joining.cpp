@@ -79,6 +79,22 @@ WEIGHTED_SCENARIO(offerBeneathAStolenHalfAgainstItsWaiterGoingToSleep, Kind::kRa
   });
 }
 
+// The only worker waits for the half that the host has taken from it, and so can neither make room nor run a task.
+SCENARIO(halfThatTheHostHelpsWithDoesNotWaitForTheWorker, Kind::kRace) {
+  Pool pool(blockingPool());
+  bool stolen = false;
+  bool helping = false;
+  const Body submitAndWait = [&] {
+    helping = true;
+    pool.submit({});
+    return pool.submit({.future = true}).get() + pool.submit({.future = true, .delay = kMoment}).get();
+  };
+  const Body second = [&] {
+    return stolen = true, pool.join([&] { return await([&] { return helping; }), 0; }, submitAndWait);
+  };
+  CHECK_EQ(pool.join([&] { return await([&] { return stolen; }), 0; }, second), LIBPOOL_OK);
+}
+
 WEIGHTED_SCENARIO(waitingCallerRunsOnlyWhatWasForkedBeneathItsJoin, Kind::kRace, 5) {
   Pool pool(fixedPool(2));
   ThreadId waiter = -1;
