@@ -58,8 +58,9 @@ LIBPOOL_FAST_PATH libpool_status_t libpool_submit(libpool_t* pool, libpool_call_
 
 LIBPOOL_FAST_PATH libpool_status_t libpool_schedule(libpool_t* pool, libpool_run_fn run, void* arg, int64_t delay_ns,
                                                     int64_t period_ns, libpool_future_t** future) {
-  const libpool_task_t task{.size = sizeof task, .run = run, .arg = arg, .delay_ns = delay_ns, .period_ns = period_ns};
-  return submit(pool, &task, future);
+  clear(future);
+  if (!isUsable(pool) || run == nullptr || period_ns < 0) return refusal(pool);
+  return unwrap(pool).submit({.run = run, .arg = arg, .delay_ns = delay_ns, .period_ns = period_ns}, future);
 }
 
 LIBPOOL_FAST_PATH libpool_status_t libpool_submit_task(libpool_t* pool, const libpool_task_t* task,

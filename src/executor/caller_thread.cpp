@@ -16,7 +16,10 @@ void Executor::carryOut(const TaskRecord::StopAction& action, libpool_status_t o
     const os::Locked locked(pool.submitLock_);
     pool.takeOverFromPool(*action.claimed, action.from, false);
     // With no callback to make, one hold of the lock is enough. A pool that is closing may have to terminate.
-    if (outcome == LIBPOOL_CANCELLED && pool.lifecycle_.acceptsTimers() && action.claimed->tryEndSilently(wake)) {
+    const bool silent = !action.claimed->is(TaskRecord::kDestroys) && !action.claimed->is(TaskRecord::kGrouped);
+    os::checkers::acquire(action.claimed->startToken());
+    if (silent && outcome == LIBPOOL_CANCELLED && pool.lifecycle_.acceptsTimers() &&
+        action.claimed->tryEndAtOnce(outcome, wake)) {
       pool.submits_.endAsCancelled();
       if (pool.lifecycle_.idleIsAwaited()) pool.announceProgress();
       return;

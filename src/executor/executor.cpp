@@ -45,6 +45,8 @@ libpool_status_t Executor::reconfigure(const libpool_options_t& options) {
   workers_.setMaximum(resolved.max_threads);
   submits_.closeFastPath();
   Pin pin = lifecycle_.pin();
+  // From now on a submit may depend on how many workers are free.
+  while (limits_.countsFreeWorkers() && workers_.lagging() > 0) submitLock_.napUnlocked();
   // The oldest first, since those who sleep again meanwhile go to the other end.
   for (; toWake > 0 && idle_.anySleeps(); --toWake) {
     idle_.wakeOldest();
@@ -84,7 +86,7 @@ bool Executor::hasFreeWorker() {
   // A stealing pool starts the workers for its local tasks one after another, so more may be on their way.
   if (stealing_ && workers_.belowMaximum()) return true;
   const os::Locked bothLocked(takeLock_);
-  return limits_.freeWorkers(admission_.load()) > 0;
+  return workers_.lagging() > 0 || limits_.freeWorkers(admission_.load()) > 0;
 }
 
 }  // namespace libpool

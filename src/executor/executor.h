@@ -180,7 +180,7 @@ class Executor : public PoolIdentity {
   bool rescuing_ ABSL_GUARDED_BY(submitLock_) = false;
   Admission admission_{
       {*this, creationOptions_, lifecycle_, limits_, submits_, finishes_, queue_, timers_, workers_, idle_, spins_}};
-  TaskRunner runner_{creationOptions_, submitLock_, lifecycle_, timers_, finishes_};
+  TaskRunner runner_{creationOptions_, submitLock_, lifecycle_, limits_, timers_, finishes_};
 };
 
 inline Executor& executorOf(PoolIdentity& pool) { return static_cast<Executor&>(pool); }

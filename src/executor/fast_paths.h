@@ -134,6 +134,7 @@ inline os::Wake Executor::enqueue(const Task& task) {
 // Counts the worker's last task as finished and takes the next, in one hold of the take lock.
 inline bool Executor::takeNextAndUnlock(RunContext& context, Task& task) {
   if (context.busy) finishes_.countUnderTakeLock();
+  context.worker->lagging.store(false, std::memory_order_release);
   const bool servesLine = admission_.lineNeedsServing();
   // Read under the lock that shutdownNow takes for each eviction: no task starts behind one that was handed back.
   const bool mustLeave = stopSignal().raised() || workers_.tooMany();

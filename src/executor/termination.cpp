@@ -62,7 +62,13 @@ libpool_status_t Executor::waitIdle(os::Nanos timeout) {
   const os::Nanos deadline = os::deadlineAfter(timeout);
   const os::Locked locked(submitLock_);
   const auto idle = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS { return isIdle(); };
-  if (!lifecycle_.awaitIdle(submitLock_, deadline, os::Event::Spin{spins_}, idle)) return LIBPOOL_TIMEOUT;
+  while (!lifecycle_.awaitIdle(submitLock_, deadline, os::Event::Spin{spins_}, idle)) {
+    // The tasks of lagging workers may have been reported, and then the caller must not be told that they have not
+    // ended.
+    const std::uint64_t lagging = workers_.lagging();
+    if (submits_.inFlight(finishes_) > lagging || (lagging == 0 && !isIdle())) return LIBPOOL_TIMEOUT;
+    if (lagging > 0) submitLock_.napUnlocked();
+  }
   os::checkers::acquire(token(kEndOfAnyWork));
   return LIBPOOL_OK;
 }

@@ -1,6 +1,6 @@
 #include "os/lock.h"
 
-#include "os/deadline.h"
+#include "os/event.h"
 
 namespace libpool::os {
 
@@ -15,6 +15,12 @@ void Lock::lockEagerly() {
 void Lock::giveWay() {
   unlock();
   spinFor(kMicrosecond);
+  lock();
+}
+
+void Lock::napUnlocked() {
+  unlock();
+  sleepUntil(deadlineAfter(20 * kMicrosecond));
   lock();
 }
 

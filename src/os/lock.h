@@ -40,6 +40,8 @@ class ABSL_LOCKABLE Lock {
 
   // Between two steps of a long job: drops the lock for long enough that a waiting thread can take it.
   void giveWay() ABSL_EXCLUSIVE_LOCKS_REQUIRED(this);
+  // Drops the lock and sleeps a moment, for a thread that is about to do something and wakes nobody when it has.
+  void napUnlocked() ABSL_EXCLUSIVE_LOCKS_REQUIRED(this);
 
  private:
   static constexpr std::uint32_t kFree = 0;

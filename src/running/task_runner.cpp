@@ -68,7 +68,9 @@ void TaskRunner::publish(RunContext& context, TaskRecord& record, Result result)
     os::Wake wake;
     // The worker is free first: a waiter may submit to a hand-off queue the moment it hears.
     const auto end = [&] {
-      if (seal.done.call == nullptr && (sealed || group != nullptr)) markFree(context);
+      if (seal.done.call == nullptr && (sealed || group != nullptr)) {
+        !sealed&& mayLag(context) ? context.worker->lagging.store(true, std::memory_order_relaxed) : markFree(context);
+      }
       if (sealed) wake = record.publish();
     };
     const bool uncollected = group != nullptr && group->leave(record, outcome, end);

@@ -5,6 +5,7 @@
 // is inline, since it is the body of every worker's loop.
 #pragma once
 
+#include "state/limits.h"
 #include "stealing/local_work.h"
 #include "task/callback.h"
 #include "task/interrupts.h"
@@ -37,9 +38,14 @@ inline const void* startToken(const PoolIdentity& pool, const Task& task) {
 
 class TaskRunner {
  public:
-  TaskRunner(const libpool_options_t& options, os::Lock& submitLock, const Lifecycle& lifecycle, Timers& timers,
-             FinishCounts& finishes)
-      : options_(options), submitLock_(submitLock), lifecycle_(lifecycle), timers_(timers), finishes_(finishes) {}
+  TaskRunner(const libpool_options_t& options, os::Lock& submitLock, const Lifecycle& lifecycle, const Limits& limits,
+             Timers& timers, FinishCounts& finishes)
+      : options_(options),
+        submitLock_(submitLock),
+        lifecycle_(lifecycle),
+        timers_(timers),
+        limits_(limits),
+        finishes_(finishes) {}
 
   [[nodiscard]] const CallerCounts& callerCounts() const { return callers_; }
 
@@ -63,6 +69,7 @@ class TaskRunner {
     } else if (context.scope.ownWork == nullptr || context.scope.ownWork->taskCount() == 0) {
       context.scope.ownWork = nullptr;
       finishes_.countEarly();
+      context.worker->lagging.store(false, std::memory_order_release);
     } else {
       return;
     }
@@ -87,6 +94,12 @@ class TaskRunner {
                               : (callers_.runs.*counter).addShared(change);
   }
 
+  // Whether a worker may report its task first, and count it as finished only when it takes the next. That saves two
+  // atomic operations. The few calls that could tell the difference look at Worker::lagging.
+  [[nodiscard]] bool mayLag(const RunContext& context) const {
+    return context.worker != nullptr && !limits_.countsFreeWorkers();
+  }
+  bool tryPublishAtOnce(RunContext& context, TaskRecord& record) const;
   void invoke(ThreadScope& scope, const Task& task, Result& result) const;
   void afterRun(ThreadScope& scope, const Task& task, const Result& result) const;
   void finish(RunContext& context, const Task& task, Result&& result);
@@ -99,6 +112,7 @@ class TaskRunner {
   os::Lock& submitLock_;
   const Lifecycle& lifecycle_;  // guarded by the submit lock
   Timers& timers_;              // the same
+  const Limits& limits_;
   FinishCounts& finishes_;
   alignas(os::kCacheLine) CallerCounts callers_;
 };
@@ -159,6 +173,20 @@ inline void TaskRunner::afterRun(ThreadScope& scope, const Task& task, const Res
             result.message ? result.message.get() : "");
 }
 
+inline bool TaskRunner::tryPublishAtOnce(RunContext& context, TaskRecord& record) const {
+  if (!mayLag(context) || record.is(TaskRecord::kGrouped) || record.is(TaskRecord::kTimed)) return false;
+  // Relaxed: the report publishes it.
+  context.worker->lagging.store(true, std::memory_order_relaxed);
+  os::Wake wake;
+  const bool ended = record.tryEndAtOnce(LIBPOOL_OK, wake);
+  if (ended) {
+    context.scope.record = nullptr;
+  } else {
+    context.worker->lagging.store(false, std::memory_order_relaxed);
+  }
+  return ended;
+}
+
 inline void TaskRunner::finish(RunContext& context, const Task& task, Result&& result) {
   tryFinally([&] { callIfSet(task.callable.destroyArgument, task.callable.argument); },
              [&] {
@@ -166,8 +194,9 @@ inline void TaskRunner::finish(RunContext& context, const Task& task, Result&& r
                if (result.countedAsRunning) count(context, &RunCounts::running, -1);
                count(context, RunCounts::counterFor(result.outcome), 1);
                if (task.record != nullptr) {
-                 result.outcome == LIBPOOL_OK ? publish(context, *task.record, std::move(result))
-                                              : reportFailure(context, *task.record, std::move(result));
+                 if (ABSL_PREDICT_FALSE(result.outcome != LIBPOOL_OK))
+                   return reportFailure(context, *task.record, std::move(result));
+                 if (!tryPublishAtOnce(context, *task.record)) publish(context, *task.record, std::move(result));
                } else if (ABSL_PREDICT_FALSE(result.outcome == LIBPOOL_ABORTED)) {
                  complainOfAbort(result.message.get());
                }

@@ -36,10 +36,14 @@ class Limits {
   void setOptions(const libpool_options_t& options) {
     const os::checkers::Unobserved unobserved;  // the copy may be a call of memcpy
     liveOptions_ = options;
+    countsFreeWorkers_.store(
+        options.queue == LIBPOOL_QUEUE_STEALING || !unbounded() || options.core_threads < options.max_threads,
+        std::memory_order_relaxed);
     sizes_.store({options.core_threads, options.max_threads}, std::memory_order_relaxed);
   }
 
-  // Needs no lock.
+  // These two need no lock. In a pool of fixed size with no bound, no submit depends on how many workers are free.
+  [[nodiscard]] bool countsFreeWorkers() const { return countsFreeWorkers_.load(std::memory_order_relaxed); }
   [[nodiscard]] Sizes sizes() const { return sizes_.load(std::memory_order_relaxed); }
 
   // The growth rule: whether a task should get a new worker. `full` is whether the queue has no room for it.
@@ -108,6 +112,7 @@ class Limits {
 
   libpool_options_t liveOptions_{};
   os::Atomic<Sizes> sizes_{{}};
+  os::Atomic<bool> countsFreeWorkers_{true};
 };
 
 }  // namespace libpool

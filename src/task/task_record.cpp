@@ -187,16 +187,16 @@ os::Wake TaskRecord::publish() {
   return (state_.fetch_add(kEnded, std::memory_order_release) & kSleepers) != 0 ? os::Wake::all(state_) : os::Wake();
 }
 
-bool TaskRecord::tryEndSilently(os::Wake& wake) {
-  if (is(kDestroys) || is(kGrouped)) return false;
-  os::checkers::acquire(startToken());
+bool TaskRecord::tryEndAtOnce(libpool_status_t outcome, os::Wake& wake) {
+  assert(!is(kGrouped) && !waiting());
   os::checkers::release(endToken());
   error_ = 0;
   std::uint32_t old = state_.load(std::memory_order_relaxed);
   do {
     if ((old & (kHasDone | kAbandoned)) != 0) return false;
     // Release: as in publish.
-  } while (!state_.compare_exchange_weak(old, old + kSealed + kEnded + LIBPOOL_CANCELLED * kOutcomeUnit,
+  } while (!state_.compare_exchange_weak(old,
+                                         old + kSealed + kEnded + static_cast<std::uint32_t>(outcome) * kOutcomeUnit,
                                          std::memory_order_release, std::memory_order_relaxed));
   if ((old & kSleepers) != 0) wake = os::Wake::all(state_);
   return true;

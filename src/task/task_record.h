@@ -201,8 +201,9 @@ class TaskRecord {
   [[nodiscard]] Seal seal(libpool_status_t outcome, int error, os::Text message);
   // Unless it was abandoned, the record may be gone when this returns.
   os::Wake publish();
-  // Seals and publishes a claimed task as CANCELLED in one step. False if its end calls any of the user's code.
-  [[nodiscard]] bool tryEndSilently(os::Wake& wake);
+  // Seals and publishes in one step, for a task that is in no group and has neither an error nor a message. False if
+  // there is an on_done to call or a record to free. Otherwise the record may be gone when this returns.
+  [[nodiscard]] bool tryEndAtOnce(libpool_status_t outcome, os::Wake& wake);
 
   // ---- As a future ----
 

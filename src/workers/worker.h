@@ -19,11 +19,13 @@ struct alignas(os::kCacheLine) Worker {
     return firstTask.callable.run != nullptr || firstTask.callable.call != nullptr;
   }
 
-  // Its own thread's, once it has started. Anyone may read the counts.
-  ArgumentBuffer argument;  // of the plain task that it is running
+  // Its own thread's, once it has started. Anyone may read the next two.
+
   RunCounts runs;
+  os::Atomic<bool> lagging{false};  // its task is about to be reported, or has been, and still counts as in flight
   SpinAdvisor spin;
   RecordStore::Returns freedRecords;
+  ArgumentBuffer argument;              // of the plain task that it is running
   std::uint32_t tasksUntilOutside = 0;  // on a stealing pool, when outside tasks next have their turn
   std::uint32_t searches = 0;           // for work to steal
   bool ready = false;                   // on_worker_start has returned

@@ -82,6 +82,15 @@ class WorkerSet {
     roster_.remove(worker);
   }
 
+  // How many are free by the contract, and not yet by the counts. They run no user's code until they are.
+  [[nodiscard]] std::uint64_t lagging() const {
+    std::uint64_t count = 0;
+    // Acquire: for one that no longer lags, the counts are up to date.
+    roster_.workers().forEach(
+        [&](const Worker& worker) { count += worker.lagging.load(std::memory_order_acquire) ? 1 : 0; });
+    return count;
+  }
+
   // What get_stats reports of the workers and of their tasks.
   [[nodiscard]] libpool_stats_t stats() const {
     libpool_stats_t stats = ofFormerWorkers_;
