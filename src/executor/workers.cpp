@@ -131,7 +131,9 @@ void Executor::runWorker(RunContext& context) {
   if (stealing_) context.scope.ownWork = worker.localWork;
   for (Task task = first;; runner_.countAsRunning(context)) {
     runner_.run(context, task);
-    if (ABSL_PREDICT_FALSE(worker.spin.tookTask())) records_->shared().setStreaming(true);
+    if (ABSL_PREDICT_FALSE(worker.spin.tookTask()) && spins_ && !stealing_) {
+      records_->shared().setStreaming(worker.spin.keepDistance([&] { return queue_.size(); }));
+    }
     if (!getTask(context, task)) return;
   }
 }

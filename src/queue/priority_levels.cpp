@@ -29,6 +29,25 @@ void splitUnder(TaskRecord& root, TaskRecord* tree) {
   *lower = *higher = nullptr;
 }
 
+// A long ring is out of the cache by the time it is taken. So a record that is not its ring's first uses `lower`, which
+// it has no other need for, to point a few records ahead.
+void leaveHint(TaskRecord& newest, TaskRecord& first) {
+  Link<TaskRecord>* earlier = &newest.priorityNode().ring;
+  for (int step = 0; step < 5; ++step) {
+    earlier = &earlier->previous();
+    if (earlier->owner() == &first) return;
+  }
+  earlier->owner()->priorityNode().lower = &newest;
+}
+
+// The hint may be stale, so it is never dereferenced.
+void followHint(TaskRecord& record) {
+  const auto* hint = reinterpret_cast<const char*>(record.priorityNode().lower);
+  if (hint == nullptr) return;
+  for (const std::size_t offset : {std::size_t{0}, sizeof(TaskRecord), sizeof(TaskRecord) + sizeof(PriorityNode) - 1})
+    os::prefetchForWrite(hint + offset);
+}
+
 // Every priority in `lower` is below every one in `higher`.
 void mergeInto(TaskRecord** place, TaskRecord* lower, TaskRecord* higher) {
   while (lower != nullptr && higher != nullptr) {
@@ -69,6 +88,7 @@ void PriorityLevels::insert(TaskRecord& record) {
   while (*place != nullptr && weight(**place) > taskWeight) place = childToward(**place, record.priority());
   if (*place != nullptr && (*place)->priority() == record.priority()) {
     record.priorityNode().ring.insertBefore((*place)->priorityNode().ring);
+    leaveHint(record, **place);
   } else {
     splitUnder(record, std::exchange(*place, &record));
   }
@@ -80,10 +100,10 @@ bool PriorityLevels::remove(TaskRecord& record) {
   if (*place != &record && !node.ring.linked()) return false;
   if (*place == &record && node.ring.linked()) {
     *place = node.ring.next().owner();
+    followHint(**place);
     (*place)->priorityNode().lower = node.lower;
     (*place)->priorityNode().higher = node.higher;
-    os::prefetchForWrite(*place);
-    os::prefetchForWrite(&(*place)->priorityNode().ring.next());
+
   } else if (*place == &record) {
     mergeInto(place, node.lower, node.higher);
   }

@@ -29,6 +29,7 @@ class SpinAdvisor {
   // it pays to let some pile up. It does not if the submitter stops after a few, and waits for them.
   [[nodiscard]] os::Nanos nextGap() {
     const auto taken = static_cast<os::Nanos>(std::exchange(taken_, 0));
+    nextCheck_ = kLongRun;
     if (gap_ == os::kShortestSpin) return gap_ = taken > 1 && !piling_.skipChance() ? kShortestGap : gap_;
     const bool streaming = taken * kStreamPace >= gap_;
     piling_.noteTry(streaming || gap_ > kShortestGap);
@@ -40,8 +41,26 @@ class SpinAdvisor {
     return forkGap_ = duration < kTinyFork ? std::clamp(2 * forkGap_, kTinyFork, 2 * kLongestGap) : 0;
   }
 
-  // True once in each long run of tasks.
-  bool tookTask() { return ++taken_ == kLongRun; }
+  // True now and then in a long run of tasks, when the worker should call keepDistance.
+  bool tookTask() { return ++taken_ == nextCheck_; }
+
+  // A worker that keeps pace right behind a submitter never finds the queue empty, and the two fight over every cache
+  // line. So while tasks are tiny and few are queued, it pauses, for as long as that lets more pile up. True if many
+  // are queued.
+  template <typename QueueSize>
+  bool keepDistance(const QueueSize& queueSize) {
+    std::uint64_t queued = queueSize();
+    const bool tiny = taken_ > kLongRun && os::now() < tinyUntil_;
+    if (tiny && queued < kSafeDistance && !trailing_.skipChance()) {
+      os::spinFor(kDistancePause);
+      const std::uint64_t before = std::exchange(queued, queueSize());
+      trailing_.noteTry(queued >= before + kDistancePause / kStreamPace);
+    }
+    const std::uint64_t untilNext = std::max(queued, kLongRun);
+    nextCheck_ = taken_ + untilNext;
+    tinyUntil_ = os::now() + static_cast<os::Nanos>(untilNext) * 2 * kTinyTask;
+    return queued >= kLongRun;
+  }
   [[nodiscard]] bool runWasLong() const { return taken_ >= kLongRun; }
 
   void spun(bool found) { spinning_.noteTry(found); }
@@ -53,16 +72,21 @@ class SpinAdvisor {
 
  private:
   static constexpr std::uint64_t kLongRun = 48;
+  static constexpr std::uint64_t kSafeDistance = 128;
+  static constexpr os::Nanos kDistancePause = 6 * os::kMicrosecond;
   static constexpr os::Nanos kTinyFork = os::kMicrosecond;
   static constexpr os::Nanos kStreamPace = 80;
   static constexpr os::Nanos kShortestGap = 2 * os::kMicrosecond;
   static constexpr os::Nanos kLongestGap = 8 * os::kMicrosecond;
 
   std::uint64_t taken_ = 0;  // since the last search
+  std::uint64_t nextCheck_ = kLongRun;
+  os::Nanos tinyUntil_ = 0;  // if the next check comes sooner, tasks are tiny
   os::Nanos gap_ = os::kShortestSpin;
   os::Nanos forkGap_ = 0;
   os::BackOff probing_;
   os::BackOff piling_;
+  os::BackOff trailing_;
   os::BackOff spinning_;
 };
 
