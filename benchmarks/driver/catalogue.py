@@ -172,6 +172,7 @@ class Catalogue:
             *((f"{size}-byte capture", self.argument(size)) for size in (16, 48, 256)),
             ("futures, {queued:,} in flight", self.window(256)),
             ("group", self.group()),
+            ("fork-join fib", self.stealing("fib", 3 * MILLION)),
         ):
             yield Row(f"C++ {title}", c_call.on("libpool-cpp"), against=("the C call", c_call))
         loop = self.loop("even", 1000)

@@ -104,7 +104,7 @@ void Executor::whilePinned(Pin pin, ThreadScope::Role role, absl::FunctionRef<vo
 void Executor::unpin(Pin pin, bool mayStartWorker) {
   os::checkers::release(token(kEndOfAnyWork));
   submitLock_.lock();
-  if (ABSL_PREDICT_TRUE(!stranded() || rescuing_)) return tryTerminate(std::move(pin));
+  if (ABSL_PREDICT_TRUE(!backlog_.needsRescuer())) return tryTerminate(std::move(pin));
   submitLock_.unlock();
   tryFinally([&] { rescueQueue(mayStartWorker); },
              [&] {

@@ -16,7 +16,7 @@
 // 4. While a task is queued and a worker sleeps, some worker searches; see idle_workers.h.
 #pragma once
 
-#include "admission/admission.h"
+#include "executor/backlog.h"
 #include "os/cpu_count.h"
 #include "running/task_runner.h"
 #include "stealing/join.h"
@@ -47,7 +47,6 @@ class Executor : public PoolIdentity {
   libpool_status_t join(ThreadScope& scope, Half first, void* firstArgument, Half second, void* secondArgument);
 
   // ---- submitting.cpp ----
-
   // For an argument of any size.
   LIBPOOL_FAST_PATH libpool_status_t executeSlowly(libpool_run_fn run, libpool_call_fn call, void* argument,
                                                    std::size_t size);
@@ -90,10 +89,8 @@ class Executor : public PoolIdentity {
 
   // ---- submitting.cpp ----
   LIBPOOL_SLOW_PATH libpool_status_t admit(libpool_task_t description, TaskRecord* record, libpool_future_t** future);
-
   Step plan(Submission& submission);
   bool carryOutStep(Submission& submission);
-
   LIBPOOL_SLOW_PATH Wakes serveLine() ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
 
   // ---- workers.cpp ----
@@ -104,11 +101,9 @@ class Executor : public PoolIdentity {
   bool getTask(RunContext& context, Task& task);
   void processWorkerExit(RunContext& context);
   void retire(Worker& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
-  [[nodiscard]] bool stranded() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
   void rescueQueue(bool mayStartWorker);
 
   // ---- searching.cpp ----
-
   LIBPOOL_SLOW_PATH bool awaitTask(RunContext& context, Task& task, FirstTry firstTry);
   bool lookForTask(RunContext& context, Task& task, bool eagerly = false);
   void passSearchOn(Worker& worker);
@@ -140,9 +135,6 @@ class Executor : public PoolIdentity {
   LIBPOOL_SLOW_PATH void unpin(Pin pin, bool mayStartWorker = true);
 
   // ---- termination.cpp ----
-  [[nodiscard]] bool isIdle() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
-  [[nodiscard]] bool workIsOver() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
-  [[nodiscard]] bool timersAreOver() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
   void announceProgress() ABSL_EXCLUSIVE_LOCKS_REQUIRED(submitLock_);
   void tryTerminate(Pin pin) ABSL_UNLOCK_FUNCTION(submitLock_);
   void dispose();
@@ -177,10 +169,11 @@ class Executor : public PoolIdentity {
   Departures departures_{workers_, launcher_};
   Limits limits_{creationOptions_};
   alignas(os::kCacheLine) Timers timers_ ABSL_GUARDED_BY(submitLock_){records_->blocks()};
-  bool rescuing_ ABSL_GUARDED_BY(submitLock_) = false;
   Admission admission_{
       {*this, creationOptions_, lifecycle_, limits_, submits_, finishes_, queue_, timers_, workers_, idle_, spins_}};
   TaskRunner runner_{creationOptions_, submitLock_, lifecycle_, limits_, timers_, finishes_};
+  Backlog backlog_ ABSL_GUARDED_BY(submitLock_){
+      {lifecycle_, submits_, finishes_, runner_.callerCounts(), admission_, timers_, workers_}};
 };
 
 inline Executor& executorOf(PoolIdentity& pool) { return static_cast<Executor&>(pool); }

@@ -20,7 +20,7 @@ bool Executor::awaitTask(RunContext& context, Task& task, FirstTry firstTry) {
         found = lookForTask(context, task);
       }
       if (stealing_) context.scope.ownWork = worker.localWork;
-      passSearchOn(worker);
+      runner_.holdDuring(context, task, [&] { passSearchOn(worker); });
     }
     Fork* fork = std::exchange(context.stolenFork, nullptr);
     if (fork == nullptr) return true;
@@ -84,7 +84,7 @@ bool Executor::park(RunContext& context, bool leavesQueueToOthers) {
   if (!stealing_) board_.setActive(*worker.localWork, false);
   while (true) {
     const os::Nanos leaveAt = limits_.idleDeadline(workers_.count(), idleSince);
-    const bool mayLeave = workIsOver() || os::hasPassed(leaveAt);
+    const bool mayLeave = backlog_.workIsOver() || os::hasPassed(leaveAt);
     // Under the submit lock, so that no submit or push falls between this look and the sleep or the retirement.
     const bool hasWork = queue_.size() > 0 || (mayLeave && board_.wantWorker());
     if (workers_.tooMany() || stopSignal().raised()) break;
@@ -101,16 +101,14 @@ bool Executor::park(RunContext& context, bool leavesQueueToOthers) {
     if (idle_.onlySleepers()) board_.wantWorker();
     announceProgress();  // wakes it again if there is work, and no searcher to leave that to
     submitLock_.unlock();
-    bool woken = worker.woken.wait(std::min(leaveAt, freeAt));
-    if (!woken && freeAt < leaveAt) {
+    if (freeAt < leaveAt && !worker.woken.wait(freeAt)) {
       submitLock_.lock();
       idle_.spares().beginFreeing(worker, idle_.sleeperCount() == workers_.count());
       submitLock_.unlock();
       while (!worker.woken.isOpen() && records_->blocks().freeOneSurplus()) {
       }
-      woken = worker.woken.wait(leaveAt);
     }
-    if (woken) {
+    if (worker.woken.wait(leaveAt)) {
       worker.spin.slept(os::now() - idleSince);
       return true;
     }

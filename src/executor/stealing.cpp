@@ -60,7 +60,7 @@ bool Executor::getTaskWhileBusy(RunContext& context, Task& task) {
     const bool workerWanted = own.unlockAsOwner(biased) && batch > 0;
     if (taken) finishes_.countUnderTakeLock(1 + batch);  // this worker's own count stands for them from now on
     takeLock_.unlock();
-    if (workerWanted) callForThief();
+    if (workerWanted) runner_.holdDuring(context, task, [&] { callForThief(); });
     if (taken) return true;
   }
   if (own.takeTask(task, context.worker->argument, stopSignal(), true) || steal(context, task)) return true;

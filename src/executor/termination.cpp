@@ -3,23 +3,9 @@
 
 namespace libpool {
 
-bool Executor::isIdle() const {
-  return submits_.inFlight(finishes_) == 0 && !submits_.anyOnCallerThread(runner_.callerCounts()) &&
-         !timers_.anyMayBeDue();
-}
-
-bool Executor::workIsOver() const {
-  return lifecycle_.state() >= RunState::kStop ||
-         (!lifecycle_.running() && admission_.waitingTasks() == 0 && timers_.delayedCount() == 0);
-}
-
-bool Executor::timersAreOver() const {
-  return lifecycle_.state() >= RunState::kStop || (!lifecycle_.running() && timers_.empty());
-}
-
 // Wakes every kind of thread that the latest change may let go on.
 void Executor::announceProgress() {
-  if (lifecycle_.idleIsAwaited() && isIdle()) lifecycle_.noteIdle();
+  if (lifecycle_.idleIsAwaited() && backlog_.isIdle()) lifecycle_.noteIdle();
   if (!admission_.lineIsEmpty()) serveLine();
   // A worker may have retired with the last search token.
   const bool offerUnseen = idle_.onlySleepers() && !board_.knownEmpty() && board_.findVictim(nullptr) != nullptr;
@@ -28,17 +14,15 @@ void Executor::announceProgress() {
   records_->shared().closing.store(true, std::memory_order_relaxed);
   submits_.closeFastPath();
   // Each of these two retires, and so comes here to wake two more.
-  for (int woken = 0; woken < 2 && workIsOver(); ++woken) idle_.wakeNewest();
-  if (timersAreOver()) timers_.wakeThread();
+  for (int woken = 0; woken < 2 && backlog_.workIsOver(); ++woken) idle_.wakeNewest();
+  if (backlog_.timersAreOver()) timers_.wakeThread();
 }
 
 // Gives the pin back, and releases the caller's submit lock. The pool may be gone when this returns.
 void Executor::tryTerminate(Pin pin) {
   lifecycle_.unpin(std::move(pin));
   announceProgress();
-  const bool tidies = !lifecycle_.running() && !lifecycle_.pinned() && workers_.count() == 0 &&
-                      submits_.inFlight(finishes_) == 0 && timers_.delayedCount() == 0 &&
-                      lifecycle_.advanceTo(RunState::kTidying);
+  const bool tidies = backlog_.allIsOver() && lifecycle_.advanceTo(RunState::kTidying);
   submitLock_.unlock();
   if (!tidies) return;
   tryFinally(
@@ -61,12 +45,11 @@ libpool_status_t Executor::waitIdle(os::Nanos timeout) {
   if (timeout > 0 && ThreadScope::inside(this)) return LIBPOOL_DEADLOCK;
   const os::Nanos deadline = os::deadlineAfter(timeout);
   const os::Locked locked(submitLock_);
-  const auto idle = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS { return isIdle(); };
+  const auto idle = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS { return backlog_.isIdle(); };
   while (!lifecycle_.awaitIdle(submitLock_, deadline, os::Event::Spin{spins_}, idle)) {
-    // The tasks of lagging workers may have been reported, and then the caller must not be told that they have not
-    // ended.
+    // The caller may have heard that a lagging worker's task has ended, so that task alone is no cause for a time-out.
     const std::uint64_t lagging = workers_.lagging();
-    if (submits_.inFlight(finishes_) > lagging || (lagging == 0 && !isIdle())) return LIBPOOL_TIMEOUT;
+    if (submits_.inFlight(finishes_) > lagging || (lagging == 0 && !backlog_.isIdle())) return LIBPOOL_TIMEOUT;
     if (lagging > 0) submitLock_.napUnlocked();
   }
   os::checkers::acquire(token(kEndOfAnyWork));

@@ -55,7 +55,7 @@ void Executor::runTimerThread() {
 // `time` is the latest reading of the clock. False when the thread may leave.
 bool Executor::fireNextTimer(os::Nanos& time) {
   submitLock_.lock();
-  if (timersAreOver()) {
+  if (backlog_.timersAreOver()) {
     timers_.stopKeepingBlocks();
     submitLock_.unlock();
     return records_->blocks().freeOneSurplus();

@@ -165,7 +165,7 @@ void Executor::processWorkerExit(RunContext& context) {
   if (!worker.ready) workers_.countFailure();
   // One that did nothing but die in on_worker_start gets no successor, or the pool could start threads for ever.
   const bool failedToStart = !worker.ready && !worker.hasFirstTask();
-  const bool replaced = !failedToStart && !workIsOver() && !workers_.tooMany();
+  const bool replaced = !failedToStart && !backlog_.workIsOver() && !workers_.tooMany();
   Worker* successor = replaced ? workers_.reserve() : nullptr;
   if (successor != nullptr) --successor->poolSize;
   retire(worker);
@@ -183,25 +183,19 @@ void Executor::retire(Worker& worker) {
   announceProgress();
 }
 
-// Whether tasks wait with no worker, and with no timer thread that will keep trying to start one.
-bool Executor::stranded() const {
-  return workers_.count() == 0 && lifecycle_.state() < RunState::kStop && admission_.waitingTasks() > 0 &&
-         !(timers_.hasThread() && lifecycle_.acceptsTimers());
-}
-
 // Starts a worker for stranded tasks, or ends them. One thread does it, however many find them.
 void Executor::rescueQueue(bool mayStartWorker) {
   submitLock_.lock();
-  const bool rescues = stranded() && !std::exchange(rescuing_, true);
+  const bool rescues = backlog_.beginRescue();
   Worker* worker = rescues && mayStartWorker ? workers_.reserve() : nullptr;
   submitLock_.unlock();
   if (!rescues) return;
   const auto evict = [&](Task& task, ArgumentBuffer& buffer) ABSL_NO_THREAD_SAFETY_ANALYSIS {
-    if (stranded()) {
+    if (backlog_.stranded()) {
       const os::Locked bothLocked(takeLock_);
       if (admission_.evict(task, buffer)) return true;
     }
-    rescuing_ = false;
+    backlog_.endRescue();
     announceProgress();
     return false;
   };

@@ -5,8 +5,7 @@
 // - A thread that finds it held stays away for microseconds at a time, so that the holder does a run of operations on a
 //   warm cache line. Then it sleeps, since the holder may have been preempted.
 // - unlock is a load and a store, which cost half as much as an exchange. If the holder is preempted between the two,
-// it
-//   misses a new sleeper. So sleepers only nap, and look again by themselves.
+//   it misses a new sleeper. So sleepers only nap, and look again by themselves.
 // - unlock touches nothing after its store, so the next holder may free the lock.
 #pragma once
 

@@ -21,6 +21,24 @@ void TaskRunner::endWithoutRunning(RunContext& context, const Task& task, libpoo
              [&] { finish(context, {.record = task.record}, std::move(result)); });
 }
 
+void TaskRunner::holdDuring(RunContext& context, const Task& task, absl::FunctionRef<void()> step) {
+  bool returned = false;
+  tryFinally(
+      [&] {
+        step();
+        returned = true;
+      },
+      [&] {
+        if (returned) return;
+        if (context.stolenFork != nullptr)
+          return context.worker->localWork->completeFork(*context.stolenFork, Fork::kGivenBack);
+        os::checkers::acquire(startToken(context.scope.pool, task));
+        context.scope.record = task.record;
+        countAsRunning(context);
+        abortBeforeStart(context, task);
+      });
+}
+
 // After one run of a periodic task: has it wait for the next, or ends it.
 void TaskRunner::endPeriod(RunContext& context, TaskRecord& record, Result result, os::Nanos started) {
   if (result.outcome != LIBPOOL_OK) return finish(context, record.task(), std::move(result));
@@ -69,7 +87,8 @@ void TaskRunner::publish(RunContext& context, TaskRecord& record, Result result)
     // The worker is free first: a waiter may submit to a hand-off queue the moment it hears.
     const auto end = [&] {
       if (seal.done.call == nullptr && (sealed || group != nullptr)) {
-        !sealed&& mayLag(context) ? context.worker->lagging.store(true, std::memory_order_relaxed) : markFree(context);
+        const bool lags = !sealed && mayLag(context);
+        lags ? context.worker->lagging.store(true, std::memory_order_relaxed) : markFree(context);
       }
       if (sealed) wake = record.publish();
     };

@@ -54,6 +54,9 @@ class TaskRunner {
   // For a task that is counted as running.
   void run(RunContext& context, const Task& task);
   void abortBeforeStart(RunContext& context, const Task& task) { finish(context, task, {}); }
+  // For a worker that has taken `task`, or the context's stolen fork, and calls `step` before it runs that. The step
+  // may start a thread, and a user's start_thread may end this one. A task then ends as aborted, and a fork goes back.
+  void holdDuring(RunContext& context, const Task& task, absl::FunctionRef<void()> step);
 
   LIBPOOL_FAST_PATH void endWithoutRunning(RunContext& context, const Task& task, libpool_status_t outcome,
                                            Reclaim reclaim);

@@ -12,6 +12,9 @@ namespace libpool {
 class LocalWork;
 
 struct Fork {
+  // The status from a thief that could not start it, and so leaves it to its owner.
+  static constexpr libpool_status_t kGivenBack = LIBPOOL_NO_THREAD;
+
   // Written by the owner.
   int (*function)(void* argument);
   void* argument;

@@ -34,7 +34,8 @@ libpool_status_t awaitStolenFork(Fork& fork, LocalWork& own, bool spins) {
     runStolenFork(*beneath, own, [] {});
   }
   std::move(whileExiting).Cancel();
-  return fork.theft().status.load(std::memory_order_relaxed);
+  const libpool_status_t status = fork.theft().status.load(std::memory_order_relaxed);
+  return status == Fork::kGivenBack ? callHalf(fork.function, fork.argument) : status;
 }
 
 void abandonFork(Fork& fork, LocalWork& own) {

@@ -3,12 +3,10 @@
 // One biased lock guards it all, so its owner usually pays for no atomic operation.
 //
 // - A push tells its caller whether to call for a worker. It reads that under the lock, and the lock is never biased
-// while
-//   the answer is yes; see work_board.h.
+//   while the answer is yes; see work_board.h.
 // - A worker that has tasks here counts as busy, and that one count stands for them all.
 // - A record that someone else has claimed is dropped by whoever meets it. It then counts as in flight by itself, so
-// that
-//   the pool outlives the claim.
+//   that the pool outlives the claim.
 #pragma once
 
 #include "os/biased_lock.h"

@@ -4,8 +4,7 @@
 // - The reaper holds a pin, so once the pool has terminated only the last reaper is unjoined. If one of the pool's
 //   threads terminates the pool, it is that one.
 // - Slow thread-local destructors must not let threads pile up. So only about as many may be leaving as the pool has
-// had
-//   workers. A worker that cannot leave yet keeps its index, and its successor waits for that.
+//   had workers. A worker that cannot leave yet keeps its index, and its successor waits for that.
 #pragma once
 
 #include "workers/thread_launcher.h"
