@@ -19,6 +19,12 @@ Load Admission::load() const {
           .deferred = line_.deferredCount()};
 }
 
+TaskRecord* Admission::takeDueTask() {
+  const bool mayNeedWorker = waitingTasks() > 0 || parts_.workers.count() < parts_.limits.sizes().core;
+  if (mayNeedWorker || !parts_.lifecycle.acceptsTimers() || !parts_.queue.reserve()) return nullptr;
+  return parts_.timers.takeIfDue(os::now());
+}
+
 bool Admission::reopenFastPath() {
   if (!parts_.lifecycle.running() || !parts_.workers.anyStarted() || !line_.empty() || deepRuns_ > 0) return false;
   parts_.submits.openFastPath(parts_.finishes, parts_.limits.mostInFlight(parts_.workers.count()));

@@ -65,6 +65,10 @@ class Admission {
   // For a timed task that is sure of its place. False if it needs planning after all.
   bool tryAddTimers(TaskRecord& record, const libpool_task_t& description, os::Nanos submitted);
 
+  // For an idle worker that has slept until a task's time. Null if the timer thread came first, or must see to it.
+  // Otherwise the caller must queue the task, for which there is room.
+  TaskRecord* takeDueTask();
+
   // False if the next task needs planning.
   LIBPOOL_SLOW_PATH bool reopenFastPath();
 

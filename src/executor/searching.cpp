@@ -3,6 +3,15 @@
 
 namespace libpool {
 
+namespace {
+
+bool waitPunctually(os::Latch& latch, os::Nanos deadline) {
+  const os::PunctualSleeps punctual;
+  return latch.wait(deadline);
+}
+
+}  // namespace
+
 // Runs any forks that it steals on the way. False when the worker has retired.
 bool Executor::awaitTask(RunContext& context, Task& task, FirstTry firstTry) {
   Worker& worker = *context.worker;
@@ -99,21 +108,26 @@ bool Executor::park(RunContext& context, bool leavesQueueToOthers) {
     const os::Nanos freeAt = idle_.spares().noteSleep(worker, idle_.sleeperCount() == workers_.count(), idleSince);
     // A look at the board costs as much as there are workers, so it is left to the last searcher.
     if (idle_.onlySleepers()) board_.wantWorker();
+    const os::Nanos dueAt = timers_.volunteer(idleSince);
     announceProgress();  // wakes it again if there is work, and no searcher to leave that to
     submitLock_.unlock();
-    if (freeAt < leaveAt && !worker.woken.wait(freeAt)) {
+    if (freeAt < std::min(leaveAt, dueAt) && !worker.woken.wait(freeAt)) {
       submitLock_.lock();
       idle_.spares().beginFreeing(worker, idle_.sleeperCount() == workers_.count());
       submitLock_.unlock();
       while (!worker.woken.isOpen() && records_->blocks().freeOneSurplus()) {
       }
     }
-    if (worker.woken.wait(leaveAt)) {
+    if (dueAt < leaveAt ? waitPunctually(worker.woken, dueAt) : worker.woken.wait(leaveAt)) {
       worker.spin.slept(os::now() - idleSince);
       return true;
     }
     submitLock_.lock();
     idle_.removeSleeper(worker);
+    if (TaskRecord* due = dueAt < leaveAt ? admission_.takeDueTask() : nullptr) {
+      idle_.keepSearching(worker);  // so that nobody else is woken
+      enqueue({.record = due});
+    }
   }
   idle_.stopSearching(worker);
   board_.wantWorker();  // later pushes must call for someone else

@@ -62,7 +62,6 @@ bool Executor::fireNextTimer(os::Nanos& time) {
   }
   const Timers::Next next = timers_.next(time, [&] { return queue_.reserve(); });
   if (next.kind == Timers::Next::kAdmit && timers_.fallDue(*next.record)) {
-    if (Group* group = next.record->group()) group->offer(*next.record);
     admitDueAndUnlock(*next.record);
     return true;
   }

@@ -2,12 +2,17 @@
 
 #include <cassert>
 
+#include "task/group.h"
+
 namespace libpool {
 
 namespace {
 
 // How soon a due task is tried again when the queue has no memory for it.
 constexpr os::Nanos kMemoryRetry = LIBPOOL_MILLISECOND;
+
+// A more distant task is likely to be cancelled, and a few microseconds mean little to it.
+constexpr os::Nanos kVolunteerHorizon = 50'000 * os::kMicrosecond;
 
 constexpr os::Nanos kFirstStartRetry = LIBPOOL_MILLISECOND;
 constexpr os::Nanos kLongestStartRetry = LIBPOOL_SECOND;
@@ -96,6 +101,7 @@ void Timers::stopKeepingBlocks() {
 bool Timers::fallDue(TaskRecord& record) {
   if (!record.fallDue()) return false;
   --delayed_;
+  if (Group* group = record.group()) group->offer(record);
   return true;
 }
 
@@ -146,6 +152,18 @@ TaskRecord* Timers::takeDueAfter(os::Nanos time, std::size_t& dueFrom, os::Lock&
     if (!sorted || passed % kTimersPassedPerStep == 0) lock.giveWay();
   }
   return nullptr;
+}
+
+os::Nanos Timers::volunteer(os::Nanos now) {
+  const os::Nanos due = delays_.earliest();
+  const bool near = due > now && due - now <= kVolunteerHorizon;
+  return near && std::exchange(hasVolunteerFor_, due) != due ? due : os::kForever;
+}
+
+TaskRecord* Timers::takeIfDue(os::Nanos now) {
+  if (delays_.earliest() > now || !delays_.canPop()) return nullptr;
+  TaskRecord* record = popUnlessPostponed(now);
+  return record != nullptr && fallDue(*record) ? record : nullptr;
 }
 
 void Timers::scheduleStartRetry() {

@@ -40,7 +40,7 @@ class Timers {
   [[nodiscard]] static bool setDue(TaskRecord& record, os::Nanos now, os::Nanos due, bool mayBeEarlier);
   // After setDue has moved it earlier.
   void moveToDue(TaskRecord& record, os::Nanos now);
-  // Delayed to Queued; false if someone has claimed it.
+  // Delayed to Queued, and on offer to those who wait for its group. False if someone has claimed it.
   [[nodiscard]] bool fallDue(TaskRecord& record);
   // Stops counting a delayed task that the caller has claimed.
   void takeOver(TaskRecord& record);
@@ -56,6 +56,16 @@ class Timers {
   // Takes a task that is due after `time`, or returns null. `dueFrom` is the search's own, and starts as SIZE_MAX. May
   // drop `lock` for a while.
   TaskRecord* takeDueAfter(os::Nanos time, std::size_t& dueFrom, os::Lock& lock) ABSL_EXCLUSIVE_LOCKS_REQUIRED(lock);
+
+  // ---- For an idle worker ----
+  //
+  // A due task would wait for two wake-ups in a row: the timer thread's, and then a worker's. So one worker may sleep
+  // until a near task's time too, and take it if it wakes first. Nothing relies on that.
+
+  // When the caller should wake by itself, or never.
+  os::Nanos volunteer(os::Nanos now);
+  // Moves the earliest task to Queued, if it is due. The caller must queue it.
+  TaskRecord* takeIfDue(os::Nanos now);
 
   // ---- Retrying the start of a worker, with back-off ----
 
@@ -94,6 +104,7 @@ class Timers {
   std::uint64_t delayed_ = 0;
   std::uint32_t added_ = 0;
   os::Nanos keepsBlocksUntil_ = os::kForever;
+  os::Nanos hasVolunteerFor_ = 0;
   os::Nanos startRetryAt_ = os::kForever;
   os::Nanos startRetryDelay_ = 0;
   ThreadState thread_ = ThreadState::kNone;
