@@ -24,12 +24,18 @@ bool hasValidSize(const Struct* given) {
   return given != nullptr && given->size >= kFirstSize<Struct> && given->size <= kAbsurdSize;
 }
 
+// That of the newest version whose fields the given struct has.
+template <typename Struct>
+std::size_t knownSize(const Struct& given) {
+  return given.size < sizeof(Struct) ? kFirstSize<Struct> : sizeof(Struct);
+}
+
 // Whether it asks for nothing that this version does not know.
 template <typename Struct>
 bool isReadable(const Struct* given) {
   if (!hasValidSize(given)) return false;
   // A size that cuts a field in two is no version's.
-  if (given->size <= sizeof(Struct)) return given->size == sizeof(Struct) || given->size == kFirstSize<Struct>;
+  if (given->size <= sizeof(Struct)) return given->size == knownSize(*given);
   const auto* bytes = reinterpret_cast<const unsigned char*>(given);
   return std::all_of(bytes + sizeof(Struct), bytes + given->size, [](unsigned char byte) { return byte == 0; });
 }
@@ -37,7 +43,7 @@ bool isReadable(const Struct* given) {
 template <typename Struct>
 Struct readStruct(const Struct& given) {
   Struct copy{};
-  std::memcpy(&copy, &given, given.size < sizeof(Struct) ? kFirstSize<Struct> : sizeof(Struct));
+  std::memcpy(&copy, &given, knownSize(given));
   copy.size = sizeof(Struct);
   return copy;
 }

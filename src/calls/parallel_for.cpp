@@ -1,8 +1,7 @@
 // A loop shared between its caller and free workers.
 //
 // Each participant takes ranges from one counter until none is left. The participants are the leaves of a tree of
-// joins, so the loop never depends on a worker being free: a part that nobody steals runs last, and finds nothing to
-// do.
+// joins, so the loop never depends on a free worker: a part that nobody steals runs last, and finds nothing to do.
 #include "calls/parallel_for.h"
 
 #include "executor/fast_paths.h"

@@ -67,8 +67,7 @@ void Timers::repeat(TaskRecord& record, os::Nanos started) {
 
 bool Timers::setDue(TaskRecord& record, os::Nanos now, os::Nanos due, bool mayBeEarlier) {
   os::Nanos old = record.timing().due.load(std::memory_order_relaxed);
-  // Release: the task sees what was written before. The exchange fails if the timer thread has taken the task
-  // meanwhile.
+  // Release: the task sees what was written before. The exchange fails if the task has been taken meanwhile.
   while (old > now && (mayBeEarlier || due >= old)) {
     if (record.timing().due.compare_exchange_weak(old, due, std::memory_order_release, std::memory_order_relaxed))
       return true;
