@@ -130,7 +130,6 @@ bool Executor::park(RunContext& context, bool leavesQueueToOthers) {
     }
   }
   idle_.stopSearching(worker);
-  board_.wantWorker();  // later pushes must call for someone else
   retire(worker);
   submitLock_.unlock();
   return false;

@@ -68,8 +68,6 @@ libpool_status_t Executor::awaitTermination(os::Nanos timeout) {
 void Executor::shutdown() {
   submitLock_.lock();
   Pin pin = lifecycle_.advanceTo(RunState::kShutdown) ? lifecycle_.pin() : Pin();
-  // A push that is under way is either refused, or seen by the workers that would otherwise retire.
-  if (pin) board_.synchronizeWithOwners();
   announceProgress();
   submitLock_.unlock();
   if (!pin) return;
