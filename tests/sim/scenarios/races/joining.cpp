@@ -79,6 +79,22 @@ WEIGHTED_SCENARIO(offerBeneathAStolenHalfAgainstItsWaiterGoingToSleep, Kind::kRa
   });
 }
 
+// Taking back forks that were all stolen is the one long run of uses of a lock that calls for nobody. It must not bias
+// the lock while the thread that stole them sleeps, be that a worker or a caller that waits for its second.
+WEIGHTED_SCENARIO(offerAfterARunOfStolenForksWakesTheirThief, Kind::kRace, 2) {
+  Caller caller(1);
+  Pool& pool = caller.pool;
+  const auto joinApart = [&](const Body& first, const Body& second) {
+    bool stolen = false;
+    return pool.join([&] { return await([&] { return stolen; }), first(); }, [&] { return stolen = true, second(); });
+  };
+  const std::function<int(int)> nest = [&](int levels) {
+    return levels == 0 ? (sleep(kMoment), 0) : joinApart([&] { return nest(levels - 1); }, pass);
+  };
+  const Body nestThenOffer = [&] { return nest(5), joinApart(pass, pass); };
+  caller.call([&] { coinFlip() ? joinApart(nestThenOffer, pass) : joinApart(pass, nestThenOffer); });
+}
+
 // The only worker waits for the half that the host has taken from it, and so can neither make room nor run a task.
 SCENARIO(halfThatTheHostHelpsWithDoesNotWaitForTheWorker, Kind::kRace) {
   Pool pool(blockingPool());

@@ -1,4 +1,5 @@
 // libpool_future_reschedule and libpool_future_delay, against falling due, cancels and the end of the pool.
+#include "machine/scheduler.h"
 #include "scenarios/races/common.h"
 
 namespace sim {
@@ -78,6 +79,18 @@ WEIGHTED_SCENARIO(movesAmongManyTimersAgainstDestroy, Kind::kRace, 6) {
     jobs[random().pick({0, 0, 0, 3, 5})]->reschedule(random().pick({Nanos{0}, kHour, 9 * kHour}));
   };
   inParallel({move, move, move, [&] { pool.destroy(); }});
+}
+
+// The destroy takes the task for due and leaves it. The slower move must not then give it a distant time.
+WEIGHTED_SCENARIO(slowMoveAgainstTheDestroyOfAPoolWhoseTaskIsDue, Kind::kRace, 6) {
+  Pool pool({.core = 1});
+  Job& job = pool.submit({.future = true, .delay = 2 * kHour});
+  const auto makeDueAndDestroy = [&] {
+    scheduler::spin(kMicrosecond);  // so that its "now" is the later one
+    job.reschedule(0);
+    pool.destroy();
+  };
+  inParallel({[&] { job.reschedule(kHour); }, makeDueAndDestroy});
 }
 
 // Shutdown waits for delayed tasks, so none may be pushed back after it.

@@ -70,6 +70,20 @@ WEIGHTED_SCENARIO(pushAgainstAWorkerGoingToSleep, Kind::kRace, 8) {
   pool.awaitJobs();
 }
 
+// A worker that stays busy moves tasks from the pool's queue to its own, where the other must not overlook them.
+WEIGHTED_SCENARIO(batchFromOutsideAgainstAWorkerGoingToSleep, Kind::kRace, 4) {
+  Pool pool({.core = 2, .queue = kStealing});
+  bool open = false;
+  pool.submit({.body = [&] { return await([&] { return open; }), 0; }});
+  const Job& last = pool.submit({});
+  await([&] { return last.ended(); });
+  for (std::uint32_t steps = random().below(30); steps > 0; --steps) yield();
+  int arrived = 0;
+  pool.offerBatch({.body = [&] { return ++arrived, await([&] { return arrived == 2; }), 0; }}, 2);
+  open = true;
+  pool.awaitJobs();
+}
+
 WEIGHTED_SCENARIO(waitIdleAgainstPushAndSteal, Kind::kRace, 4) {
   Pool pool(stealingPool(2 + random().below(2)));
   if (coinFlip()) prestart(pool);
@@ -170,6 +184,23 @@ WEIGHTED_SCENARIO(retirementAgainstAWorkersTasks, Kind::kRace, 5) {
   onWorker(pool, [&] { growTree(pool, 1), pool.resize(1, 1), growTree(pool, 1); });
   pool.awaitJobs();
   CHECK(pool.settledStats().threads <= 1);
+}
+
+WEIGHTED_SCENARIO(cancelAgainstTheHandingBackOfItsTask, Kind::kRace, 3) {
+  Pool pool({.core = 2, .queue = kStealing});
+  bool open = false;
+  pool.occupyWorker(open);
+  std::vector<Job*> jobs;
+  onWorker(pool, [&] {
+    for (int i = 0; i < 3; ++i) jobs.push_back(&pool.submit({.future = true}));
+    pool.resize(1, 1);
+  });
+  await([&] { return jobs.size() == 3; });
+  if (coinFlip()) settle();
+  CHECK(jobs[random().below(3)]->cancel(false));
+  CHECK_EQ(pool.settledStats().queued, 2);
+  open = true;
+  pool.awaitJobs();
 }
 
 WEIGHTED_SCENARIO(growthAgainstAWorkersTasks, Kind::kRace, 3) {

@@ -110,8 +110,10 @@ WEIGHTED_SCENARIO(waitForTheFirstLeavesMembersToFreeWorkers, Kind::kRace, 3) {
   if (coinFlip()) prestart(pool);
   const Group group(LIBPOOL_GROUP_COLLECT);
   const auto invokeAny = [&] {
+    const bool quickFirst = coinFlip();
+    if (quickFirst) pool.submit({.group = group.handle()});
     pool.submit({.body = sleepUntilInterrupted, .group = group.handle()});
-    pool.submit({.group = group.handle()});
+    if (!quickFirst) pool.submit({.group = group.handle()});
     takeNext(group);
     libpool_group_cancel(group.handle(), 1);
     return 0;

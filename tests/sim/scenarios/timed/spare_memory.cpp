@@ -32,13 +32,17 @@ void runBurst(Pool& pool, std::uint32_t workers) {
 }
 
 WEIGHTED_SCENARIO(idlePoolGivesMemoryBackWithOneWakeUp, Kind::kTimed, 10) {
-  const std::uint32_t workers = 1 + random().below(3);
+  const std::uint32_t workers = 2 + random().below(2);
   Pool pool({.core = workers, .queue = unboundedQueue(), .onlyJobs = false});
   CHECK_EQ(libpool_prestart(pool.handle()), LIBPOOL_OK);
   if (coinFlip()) pool.submit({.delay = 24 * kHour});
   stopSpuriousWakes();
   const std::size_t before = bytesInUse();
   runBurst(pool, workers);
+  // Every worker goes to sleep once more, with the spare memory in view.
+  bool open = false;
+  for (std::uint32_t i = 0; i < workers; ++i) pool.occupyWorker(open);
+  open = true;
   sleep(10 * kMillisecond);
   const std::uint64_t wakeUpsBefore = wakeUps();
   sleep(kSecond - 10 * kMillisecond);
