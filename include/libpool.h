@@ -479,6 +479,7 @@ libpool_status_t libpool_parallel_for(libpool_t *pool, size_t count, size_t grai
  *   - The caller runs first. All that time, second is on offer to free workers, and the pool grows for it as for a task.
  *     Joins alone never grow a pool beyond 256 workers or its core_threads, whichever is more.
  *   - If no worker takes second, the caller runs it afterwards, even if first failed or threw.
+ *   - If first ends its thread, the exit waits for a second that has started. One that has not is never called.
  *   - While the caller waits for second, it runs work that was forked beneath this join, and nothing else.
  *   - It is never refused. On a serial or shut-down pool, or with no memory left, the caller runs both halves.
  *   - The task hooks and the counters do not see it.

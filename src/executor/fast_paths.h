@@ -53,8 +53,8 @@ inline libpool_status_t Executor::submit(const libpool_task_t& description, libp
       submits_.reject();
       return LIBPOOL_SHUT_DOWN;
     }
-    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the record owns the recipe's heap block now
     os::checkers::release(record->startToken());
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the record owns the recipe's heap block now
     const bool delayed = (recipe.traits & TaskRecord::kIgnoresCapacity) != 0;
     // A timed member of a group is planned, so at most one of the last two steps is taken, and none need be undone.
     if (ABSL_PREDICT_TRUE((delayed || hasPlaceAtOnce()) &&

@@ -17,7 +17,7 @@ constexpr int64_t kStock = 3 << 20;
 constexpr int64_t kBytesPerTask = 1024;
 
 // The simulator checks that it takes less than a second.
-bool givesBack(const HeapMeter& heap) {
+[[maybe_unused]] bool givesBack(const HeapMeter& heap) {
   return eventually([&] { return heap.growth() < kStock; });
 }
 
