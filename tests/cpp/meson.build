@@ -1,7 +1,7 @@
 # storage_test.cpp defines operator new, and so does this part of Clang's ThreadSanitizer.
 own_operator_new = []
-if get_option('b_sanitize') == 'thread'
-  own_operator_new = meson.get_compiler('cpp').get_supported_link_arguments('-fno-sanitize-link-c++-runtime')
+if get_option('b_sanitize') == 'thread' and meson.get_compiler('cpp').get_id() == 'clang'
+  own_operator_new = ['-fno-sanitize-link-c++-runtime']
 endif
 
 # Built as C++17, the oldest standard that libpool.hpp supports.
