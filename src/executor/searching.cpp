@@ -34,9 +34,15 @@ bool Executor::awaitTask(RunContext& context, Task& task, FirstTry firstTry) {
     Fork* fork = std::exchange(context.stolenFork, nullptr);
     if (fork == nullptr) return true;
     const os::Nanos start = spins_ ? os::now() : 0;
-    runStolenFork(*fork, *worker.localWork, [&] { runner_.markFree(context); });
-    const os::Nanos gap = spins_ && !context.busy ? worker.spin.gapAfterFork(os::now() - start) : 0;
-    if (gap > 0 && idle_.startSpinning(worker)) os::spinFor(gap);
+    bool spinning = false;
+    runStolenFork(*fork, *worker.localWork, [&](libpool_status_t status) {
+      runner_.markFree(context);
+      // Before the report, or the owner's next join would wake a sleeper for work that this worker is about to find.
+      // Not after an abort, which may be the end of this thread.
+      spinning = spins_ && !context.busy && status != LIBPOOL_ABORTED && idle_.startSpinning(worker);
+    });
+    const os::Nanos gap = spinning ? worker.spin.gapAfterFork(os::now() - start) : 0;
+    if (gap > 0) os::spinFor(gap);
   }
 }
 
@@ -94,6 +100,8 @@ bool Executor::park(RunContext& context, bool leavesQueueToOthers) {
   while (true) {
     const os::Nanos leaveAt = limits_.idleDeadline(workers_.count(), idleSince);
     const bool mayLeave = backlog_.workIsOver() || os::hasPassed(leaveAt);
+    // Before the last look at the board, or a pusher could leave its work to a searcher that is about to retire.
+    if (mayLeave) idle_.stopSearching(worker);
     // Under the submit lock, so that no submit or push falls between this look and the sleep or the retirement.
     const bool hasWork = queue_.size() > 0 || (mayLeave && board_.wantWorker());
     if (workers_.tooMany() || stopSignal().raised()) break;

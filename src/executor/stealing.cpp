@@ -106,7 +106,7 @@ bool Executor::handBackLocalTasks(RunContext& context) {
 
 // After a push that found a worker wanted. Of all who did, one goes on, so that busy workers do not queue for the lock.
 void Executor::callForThief() {
-  if (board_.claimCall()) summonThief(true);
+  if (board_.claimCall() && !idle_.leaveToSearcher()) summonThief(true);
 }
 
 // Wakes or starts a worker for an offer that the caller has seen, or else for anything that is on the board.

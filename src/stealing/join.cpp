@@ -14,10 +14,10 @@ void runInJoinScope(PoolIdentity& pool, ThreadScope* leader, LocalWork* forks,
   body(scope);
 }
 
-void runStolenFork(Fork& fork, LocalWork& thief, absl::FunctionRef<void()> beforeReport) {
+void runStolenFork(Fork& fork, LocalWork& thief, absl::FunctionRef<void(libpool_status_t)> beforeReport) {
   libpool_status_t status = LIBPOOL_ABORTED;
   const absl::Cleanup report = [&] {
-    beforeReport();
+    beforeReport(status);
     thief.completeFork(fork, status);
   };
   runInJoinScope(fork.scope->pool, fork.scope->leader, &thief,
@@ -31,7 +31,7 @@ libpool_status_t awaitStolenFork(Fork& fork, LocalWork& own, bool spins) {
     // A worker will wait for this fork. So even a thread of the host must run it as the pool's own task, which neither
     // blocks for room nor leaves an awaited task to the workers.
     const ThreadScope asOwnTask(fork.scope->pool, ThreadScope::Role::kRunner);
-    runStolenFork(*beneath, own, [] {});
+    runStolenFork(*beneath, own, [](libpool_status_t) {});
   }
   std::move(whileExiting).Cancel();
   const libpool_status_t status = fork.theft().status.load(std::memory_order_relaxed);

@@ -25,7 +25,7 @@ void runInJoinScope(PoolIdentity& pool, ThreadScope* leader, LocalWork* forks,
                     absl::FunctionRef<void(ThreadScope&)> body);
 
 // Runs a fork that `thief` has stolen. `beforeReport` is called just before its join can return.
-void runStolenFork(Fork& fork, LocalWork& thief, absl::FunctionRef<void()> beforeReport);
+void runStolenFork(Fork& fork, LocalWork& thief, absl::FunctionRef<void(libpool_status_t)> beforeReport);
 
 // For a fork that was stolen from `own`. Runs what is forked beneath it meanwhile, and returns how it ended.
 LIBPOOL_SLOW_PATH libpool_status_t awaitStolenFork(Fork& fork, LocalWork& own, bool spins);

@@ -32,7 +32,7 @@ class WorkBoard {
   [[nodiscard]] bool inUse() const { return activeCount_.load(std::memory_order_relaxed) > 0; }
   [[nodiscard]] bool workerIsWanted() const { return wanted_.load(std::memory_order_relaxed); }
 
-  // Clears the flag. True if it was set, and the caller must then summon a worker.
+  // Clears the flag. True if it was set, and the caller must then summon a worker, unless one is searching.
   [[nodiscard]] bool claimCall() { return workerIsWanted() && wanted_.exchange(false, std::memory_order_relaxed); }
 
   // One that seems to have work on offer, or null. Each `turn` starts at another place: thieves that always robbed a

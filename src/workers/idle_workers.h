@@ -52,6 +52,11 @@ class IdleWorkers {
   // After a time-out. A wake that came at the same moment has left the worker a token.
   void removeSleeper(Worker& worker);
 
+  // ---- By any thread, with no lock ----
+
+  // True if some worker searches, and so will see what the caller has put on offer. A write, as in signalWork.
+  bool leaveToSearcher() { return searchers_.fetch_add(0, std::memory_order_acq_rel) > kHasSleepers; }
+
   // ---- By the worker itself, with no lock ----
 
   // Whether workers sleep and none searches.
